@@ -60,14 +60,14 @@ impl From<Direction> for [f64; 3] {
 /// `x`, `y`, `z` or three components such as `0.707,0.707,0.000`.
 impl fmt::Display for Direction {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match Self::AXES.iter().position(|axis| axis == self) {
-            Some(axis) => formatter.pad(["x", "y", "z"][axis]),
-            None => {
-                // Adding zero turns -0.000 into 0.000.
-                let [x, y, z] = self.0.map(|part| (part * 1e3).round() / 1e3 + 0.0);
-                formatter.pad(&format!("{x:.3},{y:.3},{z:.3}"))
-            }
+        if let Some(axis) = Self::AXES.iter().position(|axis| axis == self) {
+            return formatter.write_str(["x", "y", "z"][axis]);
         }
+        let digits = formatter.precision().unwrap_or(3);
+        let scale = 10f64.powi(digits as i32);
+        // Adding zero turns -0.000 into 0.000.
+        let [x, y, z] = self.0.map(|part| (part * scale).round() / scale + 0.0);
+        write!(formatter, "{x:.digits$},{y:.digits$},{z:.digits$}")
     }
 }
 

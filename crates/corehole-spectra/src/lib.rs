@@ -17,14 +17,23 @@
 //! assert!(tensor.polarised(Direction::X).iter().all(|&value| value == 0.0));
 //! ```
 
+mod curve;
 mod direction;
 mod edge;
 mod error;
+pub mod metrics;
+mod peaks;
+mod site;
 mod tensor;
 mod transitions;
+mod xps;
 
+pub use curve::{Curve, Window};
 pub use direction::Direction;
 pub use edge::{Edge, Grid};
 pub use error::{Error, Result};
+pub use peaks::{Peak, Polarisation, Share, assign_curve_peaks, assign_peaks};
+pub use site::{Site, equivalent_sites, total_tensor};
 pub use tensor::{COMPONENTS, TensorSpectrum};
 pub use transitions::{Calibration, HARTREE_EV, Transitions, standard_width_ev};
+pub use xps::{FWHM_PER_SIGMA, XpsLine, xps_lines, xps_spectrum};

@@ -1,6 +1,20 @@
 //! Checks against goldens, closed forms and published values.
 
+use corehole_spectra::{Edge, Site, Transitions};
+
+mod metrics;
+mod peaks;
 mod tensor;
+
+/// A carbon atom whose lines lie at the given calibrated energies, with the given dipoles.
+fn carbon(atom_index: usize, binding_energy_ev: f64, lines: &[(f32, [f32; 3])]) -> Site {
+    let transitions = Transitions {
+        threshold_ev: 298.35,
+        offsets_ev: lines.iter().map(|line| line.0 - 290.0).collect(),
+        dipoles_bohr: lines.iter().map(|line| line.1).collect(),
+    };
+    Site { atom_index, binding_energy_ev, tensor: transitions.standard_spectrum(Edge::C) }
+}
 
 #[track_caller]
 fn assert_close(found: f64, expected: f64, tolerance: f64) {
