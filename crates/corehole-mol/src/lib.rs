@@ -1,5 +1,7 @@
 //! Structures, neighbour lists, molecular graphs and the files that hold them.
 
+pub mod chem;
+
 mod cell;
 mod element;
 mod neighbours;
