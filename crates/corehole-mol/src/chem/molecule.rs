@@ -179,6 +179,21 @@ impl Molecule {
         Self { stereo: Stereo::default(), ..self }
     }
 
+    /// The atoms of the 3D structure: those listed, then the hydrogens that the input implied.
+    pub(super) fn sites(&self) -> Vec<Site> {
+        let mut unlisted: Vec<u8> = self.atoms.iter().map(|atom| atom.hydrogens).collect();
+        for site in &self.listed {
+            if let &Site::HydrogenOf(atom) = site {
+                unlisted[atom] -= 1;
+            }
+        }
+        let added = unlisted
+            .into_iter()
+            .enumerate()
+            .flat_map(|(atom, count)| std::iter::repeat_n(Site::HydrogenOf(atom), count.into()));
+        self.listed.iter().copied().chain(added).collect()
+    }
+
     /// The atomic number of an atom.
     pub(super) fn number(&self, atom: usize) -> u8 {
         self.atoms[atom].element.number()

@@ -1,6 +1,7 @@
 //! Reading and writing SMILES.
 
 mod parse;
+mod write;
 
 use super::{Molecule, valence};
 

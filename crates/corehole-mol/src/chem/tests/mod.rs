@@ -1,5 +1,7 @@
 //! The goldens are RDKit's answers; `tests/data/chem/README.md` describes them.
 
+mod fingerprints;
+mod identity;
 mod perception;
 
 use std::collections::HashMap;
