@@ -57,6 +57,15 @@ impl Window {
         (start_ev < end_ev).then_some(Window { start_ev, end_ev })
     }
 
+    /// Whether an energy lies inside.
+    pub fn contains(self, energy_ev: f64) -> bool {
+        (self.start_ev..=self.end_ev).contains(&energy_ev)
+    }
+
+    pub(crate) fn grid(self, bins: usize) -> Grid {
+        Grid { start_ev: self.start_ev, end_ev: self.end_ev, bins }
+    }
+
     /// The indices of the rising energies that lie inside.
     pub(crate) fn indices(self, energies_ev: &[f64]) -> Range<usize> {
         const ROUNDING_EV: f64 = 1e-9;
@@ -150,10 +159,37 @@ impl Curve {
     /// The value at any energy: linear between the points, and constant beyond the ends.
     pub fn at(&self, energy_ev: f64) -> f64 {
         let above = self.energies_ev.partition_point(|&energy| energy < energy_ev);
-        let above = above.clamp(1, self.values.len() - 1);
+        self.interpolate(above.clamp(1, self.values.len() - 1), energy_ev)
+    }
+
+    /// [`Curve::at`] each of some rising energies, after moving the curve up by a shift.
+    pub(crate) fn shifted_values(
+        &self,
+        energies_ev: &[f64],
+        shift_ev: f64,
+    ) -> impl Iterator<Item = f64> {
+        let mut above = 1;
+        energies_ev.iter().map(move |energy_ev| {
+            while above + 1 < self.values.len() && self.energies_ev[above] < energy_ev - shift_ev {
+                above += 1;
+            }
+            self.interpolate(above, energy_ev - shift_ev)
+        })
+    }
+
+    fn interpolate(&self, above: usize, energy_ev: f64) -> f64 {
         let (low_ev, high_ev) = (self.energies_ev[above - 1], self.energies_ev[above]);
         let fraction = ((energy_ev - low_ev) / (high_ev - low_ev)).clamp(0.0, 1.0);
         self.values[above - 1] * (1.0 - fraction) + self.values[above] * fraction
+    }
+
+    /// Runs of neighbouring points averaged, so that at most `points` (two or more) are left.
+    pub(crate) fn thinned(&self, points: usize) -> Curve {
+        let size = self.values.len().div_ceil(points);
+        let means = |all: &[f64]| {
+            all.chunks(size).map(|run| run.iter().sum::<f64>() / run.len() as f64).collect()
+        };
+        Curve { energies_ev: means(&self.energies_ev), values: means(&self.values) }
     }
 
     /// The points inside a window, of which there must be two or more.

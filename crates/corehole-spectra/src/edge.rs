@@ -2,7 +2,7 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Error, Result, Window};
 
 /// The K edge of one element.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -61,6 +61,20 @@ impl Edge {
             Edge::O => 527.0,
         };
         Grid { start_ev, end_ev: start_ev + 28.0, bins: 256 }
+    }
+
+    /// The energies between two distances above the start of the standard grid.
+    pub(crate) fn window(self, from_ev: f64, to_ev: f64) -> Window {
+        Window::between(self.grid().start_ev + from_ev, self.grid().start_ev + to_ev)
+    }
+
+    /// The round number by which the edge is known.
+    pub const fn nominal_ev(self) -> f64 {
+        match self {
+            Edge::C => 285.0,
+            Edge::N => 400.0,
+            Edge::O => 532.0,
+        }
     }
 }
 

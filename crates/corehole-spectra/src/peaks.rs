@@ -86,6 +86,12 @@ pub fn assign_curve_peaks(
 }
 
 impl Polarisation {
+    /// Whether it is closer to one direction than to one plane.
+    pub fn is_axial(&self) -> bool {
+        let [first, second, third] = self.fractions;
+        first - second >= second - third
+    }
+
     /// The principal axes of what a tensor absorbs in a window, if it absorbs there.
     pub fn of(tensor: &TensorSpectrum, window: Window) -> Option<Polarisation> {
         let bins = window.indices(&tensor.grid().energies_ev());
@@ -119,7 +125,7 @@ impl fmt::Display for Polarisation {
         let [first, second, third] = self.fractions.map(|fraction| 100.0 * fraction);
         formatter.pad(&if first - third < 15.0 {
             "unpolarised".to_owned()
-        } else if first - second >= second - third {
+        } else if self.is_axial() {
             format!("{first:.0} % along {}", axis_name(self.strongest))
         } else {
             format!("{:.0} % in the plane normal to {}", first + second, axis_name(self.weakest))

@@ -1,7 +1,7 @@
 use std::ops::{AddAssign, MulAssign};
 
 use crate::{
-    Direction, Grid, Result,
+    Curve, Direction, Grid, Result,
     error::{require, require_length},
 };
 
@@ -64,6 +64,19 @@ impl TensorSpectrum {
         let mut values = self.contract(direction.component_weights());
         values.iter_mut().for_each(|value| *value = if *value < 0.0 { 0.0 } else { *value });
         values
+    }
+
+    /// [`TensorSpectrum::isotropic`] with its energies.
+    pub fn isotropic_curve(&self) -> Result<Curve> {
+        Curve::on_grid(self.grid, &self.isotropic())
+    }
+
+    /// The spectra for a field along an axis, uᵀ T u, and averaged across it, (tr T − uᵀ T u) / 2.
+    pub fn uniaxial(&self, axis: Direction) -> Result<(Curve, Curve)> {
+        let along = Curve::on_grid(self.grid, &self.polarised(axis))?;
+        let across = |energy_ev, mean: f64| ((3.0 * mean - along.at(energy_ev)) / 2.0).max(0.0);
+        let across = self.isotropic_curve()?.map(across);
+        Ok((along, across))
     }
 
     /// R T Rᵀ: the tensor of the same molecule after its positions r became R r. R is given by rows.

@@ -2,10 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Curve, Grid, Result, Site, equivalent_sites, error::require};
-
-/// A Gaussian's full width at half maximum over its standard deviation.
-pub const FWHM_PER_SIGMA: f64 = 2.354_820_045_030_949;
+use crate::{Curve, FWHM_PER_SIGMA, Grid, Result, Site, equivalent_sites, error::require};
 
 /// The 1s line of one group of equivalent atoms.
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -2,9 +2,15 @@
 
 use corehole_spectra::{Edge, Site, Transitions};
 
+mod eels;
+mod ensemble;
+mod files;
+mod fit;
 mod metrics;
+mod optical;
 mod peaks;
 mod tensor;
+mod tilt;
 
 /// A carbon atom whose lines lie at the given calibrated energies, with the given dipoles.
 fn carbon(atom_index: usize, binding_energy_ev: f64, lines: &[(f32, [f32; 3])]) -> Site {
@@ -19,4 +25,14 @@ fn carbon(atom_index: usize, binding_energy_ev: f64, lines: &[(f32, [f32; 3])]) 
 #[track_caller]
 fn assert_close(found: f64, expected: f64, tolerance: f64) {
     assert!((found - expected).abs() <= tolerance, "{found} is not {expected} ± {tolerance}");
+}
+
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(0);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }
