@@ -22,8 +22,9 @@ pub(super) fn read(text: &str) -> Result<Measurement, ReadError> {
             }
             continue;
         }
-        let texts =
-            line.split(|c: char| c == ',' || c.is_whitespace()).filter(|text| !text.is_empty());
+        let texts = line
+            .split(|c: char| (c == ',' && !header.has_decimal_commas) || c.is_whitespace())
+            .filter(|text| !text.is_empty());
         for text in texts {
             let cell = Cell::parse(text);
             if cell == Cell::Text {
@@ -56,6 +57,7 @@ pub(super) fn read(text: &str) -> Result<Measurement, ReadError> {
 struct Header {
     /// For DATATYPE Y; XY has its energies in the data.
     offset_and_step: Option<(f64, f64)>,
+    has_decimal_commas: bool,
     unit: &'static str,
     technique: Technique,
 }
@@ -64,6 +66,7 @@ impl Header {
     /// Reads up to `#SPECTRUM`. NPOINTS is not used, since files get it wrong.
     fn read<'a>(lines: &mut impl Iterator<Item = (&'a str, usize)>) -> Result<Header, ReadError> {
         let (mut offset, mut step, mut has_energies) = (None, None, false);
+        let mut has_decimal_commas = false;
         let (mut unit, mut technique) = ("eV", Technique::EnergyLoss);
         for (line, number) in lines {
             let Some((name, value)) = keyword(line) else { continue };
@@ -75,7 +78,9 @@ impl Header {
             };
             match name.as_str() {
                 "OFFSET" => offset = parsed,
-                "XPERCHAN" => step = parsed,
+                "XPERCHAN" => {
+                    (step, has_decimal_commas) = (parsed, parsed.is_some() && value.contains(','))
+                }
                 "DATATYPE" => has_energies = value == "XY",
                 "XUNITS" if value.contains("KEV") => unit = "keV",
                 "XUNITS"
@@ -97,7 +102,7 @@ impl Header {
                             "DATATYPE Y needs numbers for #OFFSET and #XPERCHAN above".into();
                         return Err(ReadError::Line { line: number, cause });
                     }
-                    return Ok(Header { offset_and_step, unit, technique });
+                    return Ok(Header { offset_and_step, has_decimal_commas, unit, technique });
                 }
                 _ => {}
             }

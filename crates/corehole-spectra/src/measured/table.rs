@@ -34,6 +34,10 @@ pub(super) struct TableBuilder {
     interruption: Option<Interruption>,
     /// The first lines with a decimal point and with a decimal comma.
     decimal_lines: [Option<usize>; 2],
+    /// Whether a number such as 1,234 or 1.234 has been seen.
+    may_group_thousands: bool,
+    /// The fault of the row just above, if it was more like spoilt numbers than like headings.
+    spoilt_first_row: Option<ReadError>,
 }
 
 struct Interruption {
@@ -87,6 +91,8 @@ impl TableBuilder {
             headings: Vec::new(),
             interruption: None,
             decimal_lines: [None; 2],
+            may_group_thousands: false,
+            spoilt_first_row: None,
         }
     }
 
@@ -104,10 +110,14 @@ impl TableBuilder {
         if self.table.lines.is_empty() {
             // An empty corner marks headings that are numbers, such as angles.
             let corner = (0..cells.len()).find(|&column| is_numeric(column));
-            if numbers < 2 || corner.is_some_and(|column| texts[column].is_empty()) {
+            let has_empty_corner = corner.is_some_and(|column| texts[column].is_empty());
+            if has_empty_corner && self.headings.is_empty() {
                 self.push_heading(texts);
+            }
+            if numbers < 2 || has_empty_corner {
                 return Ok(false);
             }
+            self.spoilt_first_row.take().map_or(Ok(()), Err)?;
         }
         if numbers == 0 {
             return Ok(false);
@@ -131,6 +141,7 @@ impl TableBuilder {
             None if self.table.lines.is_empty() => &mut self.headings,
             None => return,
         };
+        self.spoilt_first_row = None;
         if texts.iter().any(|text| text.contains(char::is_alphanumeric)) {
             if headings.len() == HEADING_ROWS {
                 headings.remove(0);
@@ -167,13 +178,24 @@ impl TableBuilder {
     }
 
     fn push_words(&mut self, line: usize, texts: &[&str], column: usize, has_numbers: bool) {
-        if !self.table.lines.is_empty() && self.interruption.is_none() {
-            let cause =
-                format!("'{}' in column {} is not a number", excerpt(texts[column]), column + 1);
-            let error = ReadError::Line { line, cause };
-            self.interruption = Some(Interruption { error, has_numbers, headings: Vec::new() });
-        }
+        let error = || {
+            let word = excerpt(texts[column]);
+            ReadError::Line {
+                line,
+                cause: format!("'{word}' in column {} is not a number", column + 1),
+            }
+        };
         self.push_heading(texts);
+        if self.table.lines.is_empty() {
+            let is_decimal = |text: &&str| text.contains('.') && text.contains(char::is_numeric);
+            let is_spoilt =
+                has_numbers && is_decimal(&texts[column]) && texts.len() == self.is_text.len();
+            self.spoilt_first_row = is_spoilt.then(error);
+        } else if self.interruption.is_none() {
+            self.interruption =
+                Some(Interruption { error: error(), has_numbers, headings: Vec::new() });
+            self.push_heading(texts);
+        }
     }
 
     /// With both marks in use, 1,234 could be a thousand times what it seems.
@@ -185,12 +207,20 @@ impl TableBuilder {
     ) -> Result<(), ReadError> {
         for (text, _) in texts.iter().zip(cells).filter(|(_, cell)| cell.is_number()) {
             for (first_line, mark) in self.decimal_lines.iter_mut().zip(['.', ',']) {
-                if text.contains(mark) {
+                if let Some((whole, fraction)) = text.split_once(mark) {
                     first_line.get_or_insert(line);
+                    self.may_group_thousands |=
+                        matches!(whole.parse::<i32>().map(i32::unsigned_abs), Ok(1..1000))
+                            && fraction.len() == 3
+                            && fraction.parse::<u16>().is_ok();
                 }
             }
         }
-        let [Some(point_line), Some(comma_line)] = self.decimal_lines else { return Ok(()) };
+        let ([Some(point_line), Some(comma_line)], true) =
+            (self.decimal_lines, self.may_group_thousands)
+        else {
+            return Ok(());
+        };
         let cause = format!(
             "a number has a comma, but line {point_line} has a decimal point: save the file with one \
              decimal mark and no thousands separator"

@@ -35,6 +35,8 @@ const SPELLINGS: &[&str] = &[
     "E_20,film_20,E_55,film_55\n284.4,5,284.5,0.25\n285.1,1,285,2\n285.6,3,285.5,-1.5\n285.7,2,,\n",
     "# XDI/1.0\n# Column.1: energy keV\n# Column.2: i0\n# Column.3: ifluor\n#---\n0.2845 4 1\n0.285 2 4\n0.2855 2 -3\n",
     MSA,
+    "#FORMAT: EMSA/MAS\n#XPERCHAN: 0,5\n#OFFSET: 284,5\n#SPECTRUM:\n0,25\n2\n-1,5\n",
+    "284,5;0.25\n285;2\n285,5;-1.5\n",
     "#format: emsa/mas\n#datatype: xy\n#spectrum:\n284.5, 0.25, 285, 2\n285.5, -1.5\n",
 ];
 
@@ -101,6 +103,7 @@ fn ambiguous_files_are_refused_by_line() {
         (MSA.replace("#OFFSET", "#COMMENT"), "line 7: DATATYPE Y needs"),
         (MSA.replace("-1.5", "1.5x"), "line 9: '1.5x'"),
         ("energy,intensity\n".into(), "no rows of numbers"),
+        (format!("E,y\nca. 279.5,2\n{}", rows(0..4)), "line 2: 'ca. 279.5'"),
         ("1\n2\n3\n".into(), "no rows of numbers"),
     ] {
         assert!(refusal(&text).contains(expected), "{}", refusal(&text));
