@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, Seek, Write};
 use std::path::Path;
 
+use corehole_mol::{Content, Reader, Structure};
 use corehole_spectra::{Grid, Transitions};
 use npyz::WriterBuilder;
 use tempfile::TempDir;
@@ -28,11 +29,14 @@ pub(crate) fn read(xyz: &Path) -> Result<Dataset> {
 
 /// The structures of a file, each with its split, its SMILES and its other fields, but no sites.
 pub(crate) fn read_molecules(path: &Path) -> Result<Vec<Labelled>> {
-    let file = BufReader::new(File::open(path).in_file(path)?);
-    let molecules = corehole_mol::read_xyz(file).map(|frame| {
-        let (structure, fields) = frame.in_file(path)?;
-        let mut info: BTreeMap<String, String> = fields.into_iter().collect();
-        info.remove("name");
+    let molecules = Reader::open(path).in_file(path)?.map(|record| {
+        let record = record.in_file(path)?;
+        let Content::Atoms(atoms) = record.content else {
+            return Err(Error::new(path, "expected coordinates, not SMILES"));
+        };
+        let structure = Structure { name: record.name, ..atoms.structure };
+        let mut info: BTreeMap<String, String> = record.fields.into_iter().collect();
+        info.retain(|key, _| !["name", "Lattice", "pbc", "Properties"].contains(&key.as_str()));
         let split = info.remove("split").map(|word| word.parse()).transpose().in_file(path)?;
         Ok(Labelled { structure, split, smiles: info.remove("smiles"), info, sites: Vec::new() })
     });

@@ -7,6 +7,9 @@ use crate::neighbours::visit_neighbours;
 use crate::vector::norm;
 use crate::{Cell, Element, hill_formula};
 
+/// One bohr in ångström.
+pub const BOHR_ANGSTROM: f64 = 0.529_177_210_903;
+
 /// A bond may exceed the sum of the covalent radii by this much. It covers thermal motion, and stops
 /// short of the 1.85 Å between the unbonded bridgeheads of bicyclo\[1.1.1\]pentane.
 const BOND_TOLERANCE_ANGSTROM: f64 = 0.3;
@@ -67,13 +70,13 @@ impl Structure {
     }
 
     /// No two atoms of this structure are bonded at a greater distance.
-    pub(crate) fn longest_bond_angstrom(&self) -> f64 {
+    fn longest_bond_angstrom(&self) -> f64 {
         self.elements.iter().map(|&a| bond_limit_angstrom(a, a)).fold(0.0, f64::max)
     }
 }
 
 /// Two atoms closer than this are bonded.
-pub(crate) fn bond_limit_angstrom(a: Element, b: Element) -> f64 {
+fn bond_limit_angstrom(a: Element, b: Element) -> f64 {
     a.covalent_radius_angstrom() + b.covalent_radius_angstrom() + BOND_TOLERANCE_ANGSTROM
 }
 
