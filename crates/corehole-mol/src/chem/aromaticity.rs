@@ -62,7 +62,7 @@ fn pi_electrons(molecule: &Molecule, index: usize, spare: i32) -> Option<i32> {
     };
     let drained = first.is_some_and(drains);
     match spare {
-        0 => Some(i32::from(first.is_some_and(Bond::in_ring))),
+        0 => first.map(|bond| bond.in_ring().into()),
         1 if first.is_some() => Some(i32::from(!drained)),
         1 => (atom.charge == 1).then_some(0),
         _ => Some(2 - (spare - i32::from(drained)) % 2),
@@ -76,7 +76,10 @@ fn aromatic_bonds(molecule: &Molecule, spare: &[i32]) -> Vec<usize> {
         .enumerate()
         .map(|(atom, &spare)| pi_electrons(molecule, atom, spare))
         .collect();
-    let eligible = |ring: &&Ring| ring.atoms.iter().all(|&atom| electrons[atom].is_some());
+    let eligible = |ring: &&Ring| {
+        ring.atoms.iter().all(|&atom| electrons[atom].is_some())
+            && ring.bonds.iter().all(|&bond| molecule.bonds[bond].kind != BondKind::Dative)
+    };
     let rings: Vec<&Ring> = molecule.rings.iter().filter(eligible).collect();
     let mut aromatic = Vec::new();
     let mut unsettled = Vec::new();

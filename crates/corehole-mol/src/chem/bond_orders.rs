@@ -154,13 +154,15 @@ impl Lewis {
         donors.into_iter().map(|donor| donor.3).collect()
     }
 
-    /// Atoms that could be anions, the likeliest first: by group, then the ends of chains.
+    /// Atoms that could be anions, the likeliest first: the ends of azides and the like, then by group.
     fn acceptors(&self) -> Vec<usize> {
         let mut acceptors: Vec<usize> = (0..self.numbers.len())
             .filter(|&atom| self.free[atom] > 0 && self.charges[atom] == 0)
             .collect();
         acceptors.sort_by_key(|&atom| {
-            (-valence::outer_electrons(self.numbers[atom]), self.adjacency.of(atom).len())
+            let is_dipole_end =
+                matches!(self.adjacency.of(atom), [link] if self.charges[link.atom] > 0);
+            (!is_dipole_end, -valence::outer_electrons(self.numbers[atom]))
         });
         acceptors
     }

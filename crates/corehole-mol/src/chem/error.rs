@@ -62,6 +62,22 @@ pub enum ChemError {
     /// The rings are entangled far beyond any known molecule.
     #[error("the molecule's rings are too entangled to analyse")]
     TooEntangled,
+    /// The force field has no constants for an element.
+    #[error("3D structures can be built from H, C, N, O, F, S and Cl, but not {element}")]
+    UnsupportedElement {
+        /// The element.
+        element: Element,
+    },
+    /// Every geometry that was tried was distorted, or had the wrong stereochemistry.
+    #[error(
+        "no sound 3D structure was found: the molecule may be too strained, or its stereochemistry impossible; give its coordinates instead"
+    )]
+    NoGeometry,
+    /// The given positions contradict the bonds.
+    #[error(
+        "the missing hydrogens do not fit between the atoms; check the bond orders and positions"
+    )]
+    NoRoomForHydrogens,
     /// The positions do not belong to the atoms.
     #[error("expected a finite position for each of the {atoms} atoms")]
     Positions {

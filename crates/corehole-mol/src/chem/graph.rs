@@ -69,6 +69,22 @@ impl Adjacency {
         (piece, count)
     }
 
+    /// The number of bonds from one atom to each, or `usize::MAX` where there is no path.
+    pub fn distances_from(&self, start: usize) -> Vec<usize> {
+        let mut distances = vec![usize::MAX; self.n_atoms()];
+        distances[start] = 0;
+        let mut queue = std::collections::VecDeque::from([start]);
+        while let Some(atom) = queue.pop_front() {
+            for link in self.of(atom) {
+                if distances[link.atom] == usize::MAX {
+                    distances[link.atom] = distances[atom] + 1;
+                    queue.push_back(link.atom);
+                }
+            }
+        }
+        distances
+    }
+
     /// Says for each bond whether it lies on a cycle (Tarjan's bridge search, without recursion).
     pub fn cyclic_bonds(&self) -> Vec<bool> {
         let mut cyclic = vec![true; self.links.len() / 2];

@@ -2,6 +2,7 @@
 
 mod aromaticity;
 mod bond_orders;
+mod build;
 mod builder;
 mod canonical;
 mod ecfp;
@@ -19,6 +20,7 @@ mod smiles;
 mod stereo;
 mod valence;
 
+pub use build::{MAX_BUILT_ATOMS, add_hydrogens, build_structure};
 pub use builder::{AtomSpec, MoleculeBuilder, Wedge};
 pub use ecfp::ecfp4_counts;
 pub use error::ChemError;

@@ -6,7 +6,7 @@
 use super::graph::{Adjacency, Link};
 use super::{ChemError, Molecule, Ring};
 
-/// Equally short paths kept to one atom. Their number doubles with each ring on a macrocycle.
+/// Equally short paths that go on from one atom. Their number doubles with each ring on a macrocycle.
 const MAX_PATHS: usize = 4;
 /// Elementary steps after which the search gives up.
 const MAX_WORK: usize = 50_000_000;
@@ -142,13 +142,13 @@ impl<'a> Search<'a> {
         latest[root] = Some(0);
         let mut before = 0;
         while let Some(&from) = steps.get(before).filter(|step| step.length < reach) {
-            for &link in self.adjacency.of(from.link.atom) {
+            let is_surplus = twins(steps, from.twin).count() >= MAX_PATHS;
+            for &link in self.adjacency.of(from.link.atom).iter().filter(|_| !is_surplus) {
                 let twin = latest[link.atom];
                 let length = from.length + 1;
                 if self.cyclic[link.bond]
                     && !(self.junction[link.atom] && link.atom > root)
                     && twin.is_none_or(|twin| steps[twin].length == length)
-                    && twins(steps, twin).count() < MAX_PATHS
                 {
                     let first_bond = if before == 0 { link.bond } else { from.first_bond };
                     latest[link.atom] = Some(steps.len());

@@ -1,9 +1,9 @@
 //! Tetrahedral centres and the geometry of double bonds.
 
-use super::geometry::{across, unit};
+use super::geometry::{across, chiral_volume, unit};
 use super::graph::Adjacency;
 use super::{BondKind, Hybridisation, Molecule, MoleculeBuilder, Wedge, canonical};
-use crate::vector::{cross, dot, norm, sub};
+use crate::vector::{dot, norm, sub};
 
 /// Stands for a centre's hydrogen or lone pair.
 pub(super) const IMPLICIT: usize = usize::MAX;
@@ -131,8 +131,7 @@ impl Stereo {
                     _ => {}
                 }
             }
-            let [a, b, c, _] = arms.map(|arm| sub(arm, arms[3]));
-            let volume = dot(a, cross(b, c));
+            let volume = chiral_volume(arms);
             if volume < 0.0 {
                 neighbours.swap(0, 1);
             }
