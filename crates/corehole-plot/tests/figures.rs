@@ -63,6 +63,14 @@ fn a_huge_structure_gives_a_small_file_with_few_curves() {
 }
 
 #[test]
+fn the_report_of_a_large_structure_keeps_only_the_groups() {
+    let edges = [edge(6_000, |atom| 284.0 + (atom % 3) as f64)];
+    let page =
+        String::from_utf8(render_prediction(&rings(1_000), &edges, Format::Html).unwrap()).unwrap();
+    assert_eq!(page.matches("\"curves\":").count(), 3);
+}
+
+#[test]
 fn users_text_stays_text() {
     let name = "</script><b>&\u{0}";
     let chart = Chart::new(name, name).title(name).with(Series::bars(&[1.0]).label(name));

@@ -16,7 +16,7 @@ const MAX_PIXELS_PER_ANGSTROM: f64 = 52.0;
 const INSIDE_LABEL_PIXELS_PER_ANGSTROM: f64 = 21.0;
 const MAX_OUTSIDE_LABELS: usize = 24;
 /// Past this many atoms a bond is about a pixel long, and each atom is drawn as a dot.
-const MAX_ATOMS_WITH_BONDS: usize = 3_000;
+pub(crate) const MAX_ATOMS_WITH_BONDS: usize = 3_000;
 const TRIAD_HEIGHT: f64 = 56.0;
 const BOND: Colour = Colour::hex(0x8a949f);
 

@@ -1,5 +1,7 @@
 //! Gathers sites with like spectra, so that a few curves can stand for any number of atoms.
 
+use std::collections::BTreeMap;
+
 use corehole_mol::Element;
 
 use super::EdgeCurves;
@@ -12,6 +14,8 @@ const MAX_NAMED_RUNS: usize = 3;
 
 /// Sites of one edge that share a curve and a colour.
 pub(super) struct Group {
+    /// Their places among the edge's sites.
+    pub site_indices: Vec<usize>,
     pub atom_indices: Vec<usize>,
     pub colour: Colour,
     /// The sum over the sites.
@@ -20,27 +24,28 @@ pub(super) struct Group {
 
 /// The groups of each edge. Colours run on from one edge to the next, as they share a drawing.
 pub(super) fn group_sites(edges: &[EdgeCurves]) -> Vec<Vec<Group>> {
-    let mut colours = (0..).map(Colour::category);
+    let mut n_groups = 0;
     let group_edge = |edge: &EdgeCurves| {
-        let mut groups: Vec<Group> = Vec::new();
-        let mut seeds = Vec::new();
-        for (site, seed) in edge.sites.iter().zip(nearest_seeds(edge)) {
-            let position = seeds.iter().position(|&known| known == seed).unwrap_or(seeds.len());
-            if position == seeds.len() {
-                seeds.push(seed);
-                let spectrum = vec![0.0; edge.energies_ev.len()];
-                groups.extend(colours.next().map(|colour| Group {
-                    atom_indices: Vec::new(),
-                    colour,
-                    spectrum,
-                }));
-            }
-            groups[position].atom_indices.push(site.atom_index);
-            for (sum, &value) in groups[position].spectrum.iter_mut().zip(&site.spectrum) {
-                *sum += f64::from(value);
-            }
+        let mut members: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for (site, seed) in nearest_seeds(edge).into_iter().enumerate() {
+            members.entry(seed).or_default().push(site);
         }
-        groups
+        let mut members: Vec<Vec<usize>> = members.into_values().collect();
+        members.sort_unstable();
+        let group = |site_indices: Vec<usize>| {
+            let sites = || site_indices.iter().map(|&site| &edge.sites[site]);
+            let mut spectrum = vec![0.0; edge.energies_ev.len()];
+            for site in sites() {
+                spectrum
+                    .iter_mut()
+                    .zip(&site.spectrum)
+                    .for_each(|(sum, &value)| *sum += f64::from(value));
+            }
+            let atom_indices = sites().map(|site| site.atom_index).collect();
+            n_groups += 1;
+            Group { site_indices, atom_indices, colour: Colour::category(n_groups - 1), spectrum }
+        };
+        members.into_iter().map(group).collect()
     };
     edges.iter().map(group_edge).collect()
 }

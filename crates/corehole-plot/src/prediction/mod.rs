@@ -1,6 +1,7 @@
 //! The figure of a prediction: the molecule, and for each edge its sites and polarisations.
 
 mod groups;
+mod report;
 
 use corehole_mol::{Element, Structure};
 
@@ -46,7 +47,10 @@ pub fn render_prediction(
     edges: &[EdgeCurves],
     format: Format,
 ) -> Result<Vec<u8>, Error> {
-    prediction_figure(structure, edges).render(format)
+    match format {
+        Format::Html => Ok(report::report(structure, edges).into_bytes()),
+        Format::Svg | Format::Png => prediction_figure(structure, edges).render(format),
+    }
 }
 
 /// The molecule beside a row for each edge: its sites stacked up to the total, then any polarised curves.
