@@ -39,12 +39,17 @@ impl TensorSpectrum {
     }
 }
 
-/// Weights that add up to 1, out to four standard deviations.
-fn kernel(grid: Grid, fwhm_ev: f64) -> Result<Vec<f64>> {
+pub(crate) fn check_fwhm(fwhm_ev: f64) -> Result<()> {
     require!(
         (0.0..=WIDEST_EV).contains(&fwhm_ev),
         "the broadening must be 0 to {WIDEST_EV} eV, not {fwhm_ev}"
     );
+    Ok(())
+}
+
+/// Weights that add up to 1, out to four standard deviations.
+fn kernel(grid: Grid, fwhm_ev: f64) -> Result<Vec<f64>> {
+    check_fwhm(fwhm_ev)?;
     let sigma_bins = (fwhm_ev / FWHM_PER_SIGMA / grid.step_ev()).max(1e-3);
     let reach = (4.0 * sigma_bins).round().min(MOST_BINS as f64) as i32;
     let weights = (-reach..=reach).map(|bin| (-0.5 * (f64::from(bin) / sigma_bins).powi(2)).exp());

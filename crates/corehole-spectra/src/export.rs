@@ -31,6 +31,17 @@ impl CurveTable {
         Ok(())
     }
 
+    /// Adds the rows of a table with as many columns, such as the next edge's.
+    pub fn append(&mut self, other: &CurveTable) -> Result<()> {
+        require_length(self.columns.len(), other.columns.len())?;
+        self.energies_ev.extend(&other.energies_ev);
+        self.columns
+            .iter_mut()
+            .zip(&other.columns)
+            .for_each(|(ours, theirs)| ours.1.extend(&theirs.1));
+        Ok(())
+    }
+
     /// Comma-separated columns under one row of names.
     pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{}_ev,{}", self.energy_name, self.names().join(","))?;

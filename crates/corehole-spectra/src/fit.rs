@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use crate::{
     Curve, Edge, Error, Result, Window,
+    broaden::check_fwhm,
     error::require,
     measured::Technique,
     regression::{Line, non_negative_least_squares},
@@ -83,6 +84,13 @@ pub struct MixturePart {
     pub fitted: Vec<f64>,
 }
 
+impl Fit {
+    /// The measurement minus the fit.
+    pub fn residuals(&self) -> Vec<f64> {
+        self.measured.iter().zip(&self.fitted).map(|(measured, fitted)| measured - fitted).collect()
+    }
+}
+
 impl FitSettings {
     /// The first 20 eV of the edge's grid, above which predictions fade, and a shift of up to 1.5 eV.
     ///
@@ -95,12 +103,18 @@ impl FitSettings {
         FitSettings { window, shift_ev, max_shift_ev, broadening_ev: None }
     }
 
-    /// The shifts to try, nearest to the expected one first, so that it wins a tie.
-    pub(crate) fn shifts_ev(&self, step_ev: f64) -> Result<Vec<f64>> {
+    /// Whether the shifts and the width are in range.
+    pub fn check(&self) -> Result<()> {
         require!(
             self.shift_ev.abs() <= 20.0 && (0.0..=10.0).contains(&self.max_shift_ev),
             "the shift must be within 20 eV, and may vary by 0 to 10 eV"
         );
+        check_fwhm(self.broadening_ev.unwrap_or(0.0))
+    }
+
+    /// The shifts to try, nearest to the expected one first, so that it wins a tie.
+    pub(crate) fn shifts_ev(&self, step_ev: f64) -> Result<Vec<f64>> {
+        self.check()?;
         let steps = (self.max_shift_ev / step_ev).ceil() as i32;
         let offsets =
             (1..=steps).map(|step| self.max_shift_ev * f64::from(step) / f64::from(steps));

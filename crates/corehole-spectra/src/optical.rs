@@ -107,6 +107,15 @@ impl NearEdge {
 }
 
 impl OpticalConstants {
+    /// Refuses a density that no material has, such as one in kg/m³.
+    pub fn check_density(density_g_cm3: f64) -> Result<()> {
+        require!(
+            density_g_cm3 > 0.0 && density_g_cm3 <= 25.0,
+            "the density must be above 0 and at most 25 g/cm³, not {density_g_cm3}"
+        );
+        Ok(())
+    }
+
     /// Splices the edges into the bare atoms' f2, and transforms it. Results span 50 eV to 10 keV.
     ///
     /// δ = K f1 and β = K f2, with K = rₑ λ² N / 2π for N formula units in a volume.
@@ -115,10 +124,7 @@ impl OpticalConstants {
         density_g_cm3: f64,
         edges: &[NearEdge],
     ) -> Result<OpticalConstants> {
-        require!(
-            density_g_cm3 > 0.0 && density_g_cm3 <= 25.0,
-            "the density must be above 0 and at most 25 g/cm³, not {density_g_cm3}"
-        );
+        Self::check_density(density_g_cm3)?;
         let nodes_ev = nodes_ev(composition, edges);
         let reported = Window::between(REPORTED_EV.0, REPORTED_EV.1);
         let energies_ev = nodes_ev[reported.indices(&nodes_ev)].to_vec();

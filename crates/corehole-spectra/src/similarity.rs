@@ -55,7 +55,6 @@ impl Matcher {
         let smooth = Curve::new(&fine_ev, &fine)?.broadened(SMOOTHING_EV)?;
         // Laboratory photoelectron lines are about 1 eV wide.
         let extra_ev = settings.broadening_ev.unwrap_or(if is_photoemission { 1.0 } else { 0.0 });
-        require!(extra_ev >= 0.0, "the broadening cannot be {extra_ev} eV");
         Ok(Matcher {
             roots: roots(&smooth, &extended_ev[reach..][..bins], 0.0),
             extended_ev,
