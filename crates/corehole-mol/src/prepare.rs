@@ -1,6 +1,6 @@
 //! From a record to a structure that a model can take: repaired if that is unambiguous, else refused.
 
-use crate::chem::{BondKind, Hybridisation, Molecule};
+use crate::chem::{Atom, BondKind, Hybridisation, Molecule, add_hydrogens, build_structure};
 use crate::record::ConnectionTable;
 use crate::screen::check_elements;
 use crate::vector::{norm, sub};
@@ -135,7 +135,7 @@ impl Atoms {
         if missing == 0 || missing < hydrogens_on_carbon(table) {
             return as_given(verdict);
         }
-        let completed = Err::<Structure, _>(Refusal::MissingHydrogens(structure.label(0)))?;
+        let completed = add_hydrogens(&molecule, positions)?;
         completed.screen(&options.elements)?;
         Ok((completed, Origin::HydrogensAdded))
     }
@@ -143,7 +143,7 @@ impl Atoms {
 
 fn build(molecule: &Molecule, options: &Options) -> Result<(Structure, Origin), Refusal> {
     check_molecule(molecule, options)?;
-    let structure = Err::<Structure, _>(Refusal::Drawing)?;
+    let structure = build_structure(molecule, options.seed)?;
     structure.screen(&options.elements)?;
     Ok((structure, Origin::Built))
 }
@@ -188,7 +188,7 @@ fn lengths_fit(table: &ConnectionTable, structure: &Structure) -> bool {
 
 /// Whether atoms that lie in the xy plane, without their hydrogens, could really do so.
 fn is_planar_skeleton(table: &ConnectionTable, structure: &Structure, molecule: &Molecule) -> bool {
-    let is_bent_chain = |(index, atom): (usize, &crate::chem::Atom)| {
+    let is_bent_chain = |(index, atom): (usize, &Atom)| {
         (atom.element, atom.hybridisation) == (Element::C, Some(Hybridisation::Sp3))
             && molecule.neighbours(index).len() > 1
     };

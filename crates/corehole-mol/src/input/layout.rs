@@ -140,7 +140,7 @@ fn name_rank(heading: &str) -> Option<usize> {
         key == "name",
         key.contains("name") || key == "title" || key == "iupac",
         matches!(key.as_str(), "compound" | "molecule"),
-        is_id || matches!(key.as_str(), "cid" | "identifier"),
+        is_id || matches!(key.as_str(), "cid" | "identifier" | "code" | "label"),
     ];
     tests.iter().position(|&passes| passes)
 }

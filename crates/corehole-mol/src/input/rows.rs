@@ -68,7 +68,9 @@ fn row(record: &csv::StringRecord, next_line: usize, delimiter: u8) -> Result<Ro
     // A cell may hold line breaks, but not lines that are as wide as rows.
     let is_row = |line: &str| line.split(char::from(delimiter)).count() >= record.len().max(2);
     if record.iter().any(|cell| cell.lines().skip(1).any(is_row)) {
-        let cause = format!("a quote is left open, so that lines up to {} are lost", next_line - 1);
+        let cause = "a quote is left open, so the rows up to the next quote are lost".into();
+        // At the end of the file, the last line break is inside the cell too.
+        let line = line + usize::from(record.as_slice().ends_with('\n'));
         return Err(Fault { line, cause });
     }
     Ok(Row { line, cells: record.iter().map(|cell| cell.trim().to_owned()).collect() })

@@ -132,7 +132,7 @@ fn state(skeleton: &Skeleton, atom: usize) -> (usize, usize, bool) {
         // Past the octet, extra bonds come in neutral pairs (SF₆) unless they are polar (sulphones).
         Some(extra @ 1..) => {
             let polar = if is_heavy { oxo() + (oxo() + extra) % 2 } else { extra };
-            (0, polar.min(extra), element == Element::S && arms.len() < 5)
+            (0, polar.min(extra), element == Element::S && (extra == 1 || extra == 2 && polar == 0))
         }
         _ => {
             let ends_carbon_monoxide = || {

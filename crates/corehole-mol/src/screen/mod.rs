@@ -14,7 +14,7 @@ use crate::{BOHR_ANGSTROM, Cell, Element, Structure};
 use skeleton::Skeleton;
 
 /// How far past the covalent radii bonds are sought: at first, and again for the few molecules
-/// with very long bonds (N₂O₄, a hot frame) if that fails.
+/// with very long bonds (N₂O₄, a hot cage) if that fails.
 const REACHES_ANGSTROM: [f64; 2] = [0.3, 0.5];
 
 impl Structure {
@@ -32,6 +32,7 @@ impl Structure {
         };
         Err(match units.into_iter().find(fits) {
             Some((unit, _)) => Refusal::Unit(unit),
+            None if self.cell.is_some() => Refusal::InCell(Box::new(refusal)),
             None if shape::is_scaled_drawing(self, &refusal) => Refusal::Drawing,
             None => refusal,
         })

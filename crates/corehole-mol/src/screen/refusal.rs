@@ -81,6 +81,9 @@ pub enum Refusal {
         /// One of its atoms.
         atom: AtomLabel,
     },
+    /// A fault of a periodic structure, which a wrong cell may cause.
+    #[error("with its periodic cell, {0}")]
+    InCell(Box<Refusal>),
     /// A SMILES or a connection table is invalid, or no 3D structure could be built for it.
     #[error(transparent)]
     Chem(#[from] ChemError),

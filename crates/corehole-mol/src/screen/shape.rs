@@ -39,9 +39,8 @@ pub(super) fn check(skeleton: &Skeleton) -> Result<(), Refusal> {
             lone = lone.or(Some(Refusal::LoneAtom(label(atom))));
         }
     }
-    let bare = || {
-        skeleton.atoms().find(|&atom| is_bare_carbon(skeleton, atom)).or_else(|| bare_end(skeleton))
-    };
+    let bare =
+        || skeleton.atoms().find(|&atom| is_bare(skeleton, atom)).or_else(|| bare_end(skeleton));
     lone.or_else(|| Some(Refusal::MissingHydrogens(label(bare()?)))).map_or(Ok(()), Err)
 }
 
@@ -95,7 +94,7 @@ fn most_neighbours(element: Element) -> usize {
     }
 }
 
-fn is_bare_carbon(skeleton: &Skeleton, atom: usize) -> bool {
+fn is_bare(skeleton: &Skeleton, atom: usize) -> bool {
     let arms = skeleton.arms(atom);
     let partner = |arm: &Arm| skeleton.element(arm.atom);
     let is_longer = |stretch_angstrom| {
@@ -110,27 +109,31 @@ fn is_bare_carbon(skeleton: &Skeleton, atom: usize) -> bool {
         },
         // Benzyne is bent, but has a triple bond.
         (Element::C, [a, b]) => {
-            let is_triple = |arm: &Arm| partner(arm) == Element::C && arm.stretch_angstrom < -0.24;
+            let is_triple = |arm: &Arm| partner(arm) == Element::C && arm.stretch_angstrom < -0.258;
             dot(a.direction, b.direction) > BENT_COSINE && !is_triple(a) && !is_triple(b)
         }
         (Element::C, [a, b, c]) => volume([a, b, c]) > PYRAMIDAL_VOLUME && is_longer(-0.045),
+        // A nitrogen can end a chain only with a triple bond, or as in an azide.
+        (Element::N, [arm]) => skeleton.arms(arm.atom).len() > 2 && is_longer(-0.25),
         _ => false,
     }
 }
 
-/// An O or N that ends a single bond to carbon, if that is the rule. Hydroquinone without its two
-/// hydroxyl hydrogens would pass for the quinone. One long bond alone may be a rough sketch's.
+/// An oxygen that ends a single bond, if a second atom may lack a hydrogen too: hydroquinone without
+/// its hydroxyl hydrogens would pass for the quinone. One long bond alone may be a rough sketch's.
 fn bare_end(skeleton: &Skeleton) -> Option<usize> {
     let is_long = |atom| match (skeleton.element(atom), skeleton.arms(atom)) {
-        (_, [arm]) if skeleton.element(arm.atom) != Element::C => None,
-        (Element::N, [arm]) => Some(arm.stretch_angstrom > -0.135),
-        (Element::O, [arm]) => Some(arm.stretch_angstrom > -0.075),
+        (Element::O, [arm]) => match (skeleton.element(arm.atom), skeleton.arms(arm.atom).len()) {
+            (Element::C, _) => Some(arm.stretch_angstrom > -0.075),
+            (Element::N | Element::O, 2) => Some(arm.stretch_angstrom > -0.01),
+            _ => None,
+        },
         _ => None,
     };
+    let first = skeleton.atoms().find(|&atom| is_long(atom) == Some(true))?;
     let ends = || skeleton.atoms().filter_map(is_long);
     let long = ends().filter(|&is_long| is_long).count();
-    let first = || skeleton.atoms().find(|&atom| is_long(atom) == Some(true));
-    (long >= 2 && 4 * long >= ends().count()).then(first)?
+    (long >= 2 && 4 * long >= ends().count()).then_some(first)
 }
 
 fn volume([a, b, c]: [&Arm; 3]) -> f64 {

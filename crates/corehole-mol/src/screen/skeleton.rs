@@ -116,9 +116,8 @@ fn contacts(structure: &Structure, reach_angstrom: f64) -> Result<Vec<(usize, Ar
             }
             let stretch_angstrom = length_angstrom - sum;
             let has_hydrogen = elements[atom].min(elements[other.atom]) == Element::H;
-            if stretch_angstrom < reach_angstrom
-                && !(has_hydrogen && stretch_angstrom > HYDROGEN_STRETCH_ANGSTROM)
-            {
+            let most_angstrom = if has_hydrogen { HYDROGEN_STRETCH_ANGSTROM } else { f64::MAX };
+            if stretch_angstrom < most_angstrom.min(reach_angstrom) {
                 let direction = scale(offset, 1.0 / length_angstrom);
                 contacts.push((
                     atom,
