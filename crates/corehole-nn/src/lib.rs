@@ -1,1 +1,43 @@
-//! corehole-nn
+//! The networks of corehole, their training loop and their model files.
+//!
+//! A [`SpectrumModel`] is the tensor network or ISD-PaiNN; a [`PropertyModel`] is Attentive FP.
+//! Work runs on the current rayon pool.
+//!
+//! ```no_run
+//! use corehole_data::{Dataset, Split};
+//! use corehole_nn::{Monitor, Settings, SpectrumModel};
+//!
+//! let data = Dataset::open("data/core-hole")?;
+//! let model = SpectrumModel::train(&data, &Settings::standard("tensor")?, Monitor::default())?;
+//! for edge in model.evaluate(&data, Some(Split::Test))?.edges() {
+//!     println!("{}: {:?}", edge.edge, edge.median_tensor_error);
+//! }
+//! model.save("model.safetensors".as_ref())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod archive;
+mod attentive;
+mod card;
+mod error;
+mod formulas;
+mod isd;
+mod ops;
+mod parameters;
+mod property;
+mod regression;
+mod settings;
+mod spectrum;
+mod tensor_net;
+mod train;
+
+pub use attentive::AttentiveConfig;
+pub use card::{Card, EdgeCard, Outputs, PropertiesCard, Provenance, SpectraCard, Target};
+pub use error::{Error, Result};
+pub use isd::import::IsdImport;
+pub use isd::{IsdConfig, Variant};
+pub use property::{Domain, Properties, PropertyModel, PropertyRow, PropertyTable};
+pub use settings::{Architecture, Optimiser, Polarisations, Recipe, Schedule, Settings};
+pub use spectrum::{EdgePrediction, EdgeScore, Evaluation, Request, SiteScore, SpectrumModel};
+pub use tensor_net::TensorConfig;
+pub use train::{Epoch, Monitor, Progress};

@@ -1,0 +1,118 @@
+//! What the tensor network is trained to minimise.
+
+use corehole_mol::Structure;
+use corehole_spectra::Grid;
+
+use super::{Absorber, Graph, TensorNet};
+use crate::ops::{Formula, Real, Tensor, dense, elementwise};
+use crate::parameters::Weights;
+use crate::train::{Objective, Step};
+
+const BLUR_EV: f64 = 1.2;
+const BLURRED_BINS: usize = 32;
+/// The loss of 1 eV of error in a threshold, beside a relative tensor error of 1.
+const THRESHOLD_WEIGHT_PER_EV: f32 = 0.3;
+
+/// A molecule and the truth about its labelled sites.
+#[derive(Clone)]
+pub(crate) struct TensorSample<'a> {
+    pub structure: &'a Structure,
+    /// Each site's atom, and the usual threshold of its edge.
+    pub sites: Vec<(usize, f32)>,
+    /// `[sites, components × bins]` in the model's intensity unit.
+    pub spectra: Vec<f32>,
+    /// In eV above the start of the grid; empty where the data have none.
+    pub thresholds_ev: Vec<f32>,
+}
+
+/// The sum of the sites' relative tensor errors and threshold errors. A blurred copy of the error,
+/// faded out over the run, lets a line find a peak that it does not yet overlap.
+pub(crate) struct TensorLoss<'a> {
+    network: &'a TensorNet,
+    bins: usize,
+    /// 6, or 3 where the data hold only the x, y and z spectra.
+    components: usize,
+    blur: Vec<f32>,
+}
+
+impl<'a> TensorLoss<'a> {
+    pub fn new(network: &'a TensorNet, grid: Grid, components: usize) -> Self {
+        let stride = (grid.bins - 1) as f64 / (BLURRED_BINS - 1) as f64;
+        let sigma = BLUR_EV / grid.step_ev();
+        // Scaled so that a smooth error keeps its norm.
+        let height = stride.sqrt() / (sigma * std::f64::consts::TAU.sqrt());
+        let weight = move |bin: usize, blurred: usize| {
+            let distance = (bin as f64 - blurred as f64 * stride) / sigma;
+            if distance.abs() < 5.0 {
+                (height * (-0.5 * distance * distance).exp()) as f32
+            } else {
+                0.0
+            }
+        };
+        let blur = (0..grid.bins).flat_map(|bin| (0..BLURRED_BINS).map(move |to| weight(bin, to)));
+        Self { network, bins: grid.bins, components, blur: blur.collect() }
+    }
+
+    /// Each site's norm over all nine components, from `[sites × components, bins]`.
+    fn norms(&self, weights: &Weights, spectra: &Tensor) -> Tensor {
+        let [rows, bins] = spectra.dims();
+        let squares = elementwise(Square, [spectra])
+            .reshape([rows / self.components, self.components * bins]);
+        let counts =
+            (0..self.components * bins).map(|column| if column < 3 * bins { 1.0 } else { 2.0 });
+        (dense(&squares, &weights.constant(counts.collect(), 1), None) + 1e-6).sqrt()
+    }
+}
+
+impl<'a> Objective for TensorLoss<'a> {
+    type Sample = TensorSample<'a>;
+    const SHARD: usize = 8;
+
+    fn terms(sample: &TensorSample) -> usize {
+        sample.sites.len()
+    }
+
+    fn loss(&self, weights: &Weights, samples: &[&TensorSample], step: Step) -> Tensor {
+        let structures = samples.iter().map(|sample| sample.structure);
+        let graph = Graph::new(structures, self.network.config.cutoff_angstrom);
+        let (mut sites, mut first_atom) = (Vec::new(), 0);
+        for sample in samples {
+            sites.extend(sample.sites.iter().map(|&(atom, usual_threshold_ev)| Absorber {
+                node: graph.nodes[first_atom + atom],
+                usual_threshold_ev,
+            }));
+            first_atom += sample.structure.elements.len();
+        }
+        let output = self.network.absorb(weights, &self.network.propagate(weights, &graph), &sites);
+        let truth = samples.iter().map(|sample| &sample.spectra[..]).collect::<Vec<_>>().concat();
+        let truth = weights.constant(truth, self.bins);
+        let spectra = match self.components {
+            6 => output.tensors,
+            components => output.tensors.narrow(1, 0, components * self.bins),
+        };
+        let error = spectra.reshape(truth.dims()) - truth.clone();
+        let mut losses = self.norms(weights, &error);
+        if step.progress < 1.0 {
+            let blurred = dense(&error, &weights.constant(self.blur.clone(), BLURRED_BINS), None);
+            losses = losses + self.norms(weights, &blurred) * (1.0 - step.progress);
+        }
+        losses = losses / self.norms(weights, &truth).clamp_min(1.0);
+        let thresholds: Vec<f32> = samples.iter().flat_map(|s| &s.thresholds_ev).copied().collect();
+        if !thresholds.is_empty() {
+            let error = output.thresholds - weights.constant(thresholds, 1);
+            let rounded_size = (error.clone() * error + 0.03 * 0.03).sqrt();
+            losses = losses + rounded_size * THRESHOLD_WEIGHT_PER_EV;
+        }
+        losses.sum_dim(0)
+    }
+}
+
+#[derive(Debug)]
+struct Square;
+
+impl Formula<1, 1> for Square {
+    #[inline(always)]
+    fn apply<R: Real>(&self, [x]: [R; 1]) -> [R; 1] {
+        [x * x]
+    }
+}

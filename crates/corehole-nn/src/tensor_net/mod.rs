@@ -1,0 +1,165 @@
+//! The tensor network: from a structure to each site's absorption tensor T(E) and threshold.
+
+mod graph;
+pub(crate) mod harmonics;
+mod head;
+mod layer;
+mod loss;
+
+use std::ops::Range;
+
+use corehole_spectra::Grid;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use graph::Graph;
+pub(crate) use head::Output;
+pub(crate) use loss::{TensorLoss, TensorSample};
+
+use crate::error::{Result, check_range};
+use crate::ops::{Tensor, gather, limit};
+use crate::parameters::{Init, Layout, Parameter, Weights};
+use head::Head;
+use layer::{Features, Layer, Senders};
+
+/// The heaviest element that has an embedding: chlorine.
+pub(crate) const LAST_ELEMENT: usize = 17;
+/// So many nodes, with all that a layer computes for them, fit in a core's second cache.
+pub(crate) const BLOCK_NODES: usize = 96;
+
+/// The size of a tensor network.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TensorConfig {
+    /// Scalar features of an atom.
+    pub hidden: usize,
+    /// Its vector features, and as many tensor features.
+    pub channels: usize,
+    /// Rounds of messages.
+    pub layers: usize,
+    /// Radial functions from which the filters are made.
+    pub rbf: usize,
+    /// Lines in a site's spectrum.
+    pub lines: usize,
+    /// The longest distance over which a message passes.
+    pub cutoff_angstrom: f64,
+}
+
+impl Default for TensorConfig {
+    fn default() -> Self {
+        Self { hidden: 96, channels: 48, layers: 4, rbf: 16, lines: 48, cutoff_angstrom: 5.0 }
+    }
+}
+
+impl TensorConfig {
+    pub(crate) fn check(&self) -> Result<()> {
+        check_range("hidden", self.hidden, 2..=2048)?;
+        check_range("channels", self.channels, 1..=1024)?;
+        check_range("layers", self.layers, 1..=32)?;
+        check_range("rbf", self.rbf, 2..=128)?;
+        check_range("lines", self.lines, 2..=512)?;
+        check_range("cutoff_angstrom", self.cutoff_angstrom, 2.0..=15.0)
+    }
+}
+
+/// An absorbing atom of a [`Graph`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Absorber {
+    pub node: usize,
+    /// The mean of its edge in training, in eV above the start of the grid.
+    pub usual_threshold_ev: f32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct TensorNet {
+    pub config: TensorConfig,
+    radial_functions: Vec<f32>,
+    embedding: Parameter,
+    layers: Vec<Layer>,
+    head: Head,
+}
+
+impl TensorNet {
+    pub fn new(layout: &mut Layout, config: &TensorConfig, grid: Grid) -> Self {
+        let shape = [LAST_ELEMENT, config.hidden];
+        Self {
+            config: config.clone(),
+            radial_functions: graph::radial_functions(config.rbf),
+            embedding: layout.add("embedding", shape, Init::Uniform(3f32.sqrt())),
+            layers: (0..config.layers).map(|index| Layer::new(layout, config, index)).collect(),
+            head: Head::new(layout, config, grid),
+        }
+    }
+
+    /// How many last invariant features a node has.
+    pub fn features(&self) -> usize {
+        2 * self.config.hidden
+    }
+
+    /// The features of all nodes after the last layer.
+    pub fn propagate(&self, weights: &Weights, graph: &Graph) -> Features {
+        let (nodes, embedding) = (graph.len(), &weights[self.embedding]);
+        // Autodiff keeps every intermediate anyway, so blocks would gain nothing.
+        let whole = embedding.is_autodiff() || nodes <= 4 * BLOCK_NODES;
+        let all_edges = whole.then(|| graph.edges(0..nodes));
+        let radial_functions = weights.constant(self.radial_functions.clone(), self.config.rbf);
+        let elements = || graph.atomic_numbers.iter().map(|&number| usize::from(number) - 1);
+        let zeros = |components: usize| {
+            let columns = components * self.config.channels;
+            weights.constant(vec![0.0; nodes * columns], columns)
+        };
+        let mut features = [gather(embedding, elements()), zeros(3), zeros(5)];
+        for (index, layer) in self.layers.iter().enumerate() {
+            let [gates] = match index {
+                0 => [gather(&layer.gates(weights, embedding), elements())],
+                _ => by_blocks(nodes, whole, |rows| {
+                    [layer.gates(weights, &part(&features[0], &rows))]
+                }),
+            };
+            let table = layer.table(weights, &radial_functions);
+            let senders = Senders { features: &features, gates, table };
+            features = by_blocks(nodes, whole, |rows| {
+                let own = features.each_ref().map(|feature| part(feature, &rows));
+                let edges = all_edges.clone().unwrap_or_else(|| graph.edges(rows));
+                layer.forward(weights, own, &edges, &senders)
+            });
+        }
+        features
+    }
+
+    /// The spectra of some of the nodes.
+    pub fn absorb(&self, weights: &Weights, [s, _, t]: &Features, sites: &[Absorber]) -> Output {
+        let [s, t] = [s, t].map(|feature| gather(feature, sites.iter().map(|site| site.node)));
+        let usual = weights.constant(sites.iter().map(|site| site.usual_threshold_ev).collect(), 1);
+        self.head.forward(weights, &s, &limit(&t), usual)
+    }
+
+    /// The last invariant features of every node, `[nodes, 2 × hidden]`.
+    pub fn describe(&self, weights: &Weights, [s, _, t]: &Features) -> Tensor {
+        self.head.features(weights, s, &limit(t))
+    }
+}
+
+fn part(tensor: &Tensor, rows: &Range<usize>) -> Tensor {
+    if rows.len() == tensor.dims()[0] {
+        tensor.clone()
+    } else {
+        tensor.clone().narrow(0, rows.start, rows.len())
+    }
+}
+
+/// Takes a step for all rows: at once, or block by block on all threads.
+fn by_blocks<const N: usize>(
+    rows: usize,
+    whole: bool,
+    step: impl Fn(Range<usize>) -> [Tensor; N] + Sync,
+) -> [Tensor; N] {
+    if whole {
+        return step(0..rows);
+    }
+    let starts = (0..rows).into_par_iter().step_by(BLOCK_NODES);
+    let blocks: Vec<_> = starts.map(|start| step(start..rows.min(start + BLOCK_NODES))).collect();
+    std::array::from_fn(|index| {
+        Tensor::cat(blocks.iter().map(|block| block[index].clone()).collect(), 0)
+    })
+}
