@@ -1,0 +1,4 @@
+//! The command, end to end.
+
+mod predict;
+mod scratch;
