@@ -11,7 +11,7 @@ use super::embed;
 use super::field::Field;
 use super::rotor::{N_TURNS, Placed, Rotor};
 use crate::chem::geometry::{Frame, across, chiral_volume, unit};
-use crate::chem::{Bond, BondKind, Link, Molecule};
+use crate::chem::{Bond, BondKind, Link, Molecule, Ring};
 use crate::vector::{Vector, add_scaled, cross, dot, norm, scale, sub};
 
 /// Components are built this far apart, so that they do not feel each other.
@@ -80,6 +80,8 @@ pub(super) fn assemble(
         }
     }
     placed.settle(field, &rotors);
+    placed.flip_polar_groups(field, &rotors);
+    placed.unbalance(field, &rotors);
     Some(placed.positions)
 }
 
@@ -141,7 +143,12 @@ impl Piece {
         let atoms: Vec<usize> =
             core.iter().copied().chain(outward.clone().map(|link| link.atom)).collect();
         if core.len() > 1 || atoms.len() > 5 {
-            let positions = embed::best_shape(&field.among(&atoms), n_shapes(molecule, core), rng)?;
+            let positions = embed::best_shape(
+                &field.among(&atoms),
+                &chairs(molecule, core),
+                n_shapes(molecule, core),
+                rng,
+            )?;
             return Some(Self { atoms, positions });
         }
         let mut arms = Vec::with_capacity(4);
@@ -192,6 +199,24 @@ impl Piece {
             }
         }
     }
+}
+
+/// The six-membered rings of single bonds in a ring system, by their atoms' places in it.
+fn chairs(molecule: &Molecule, core: &[usize]) -> Vec<[usize; 6]> {
+    let is_saturated = |&bond: &usize| {
+        molecule.bonds[bond].kind == BondKind::Single && !molecule.bonds[bond].conjugated
+    };
+    let places = |ring: &Ring| {
+        let places: Option<Vec<usize>> =
+            ring.atoms.iter().map(|atom| core.binary_search(atom).ok()).collect();
+        places?.try_into().ok()
+    };
+    molecule
+        .rings
+        .iter()
+        .filter(|ring| ring.bonds.iter().all(is_saturated))
+        .filter_map(places)
+        .collect()
 }
 
 /// How many shapes of a ring system to compare: more, the more of its bonds can turn.

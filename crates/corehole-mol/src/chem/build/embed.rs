@@ -8,6 +8,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 
 use super::field::Field;
+use super::judge::Verdict;
 use crate::chem::graph::Adjacency;
 use crate::vector::{Vector, cross, dot, sub};
 
@@ -18,6 +19,9 @@ const MAX_WORK: usize = 3_000_000;
 const MAX_FAILURES: usize = 40;
 /// The RMS force, in kcal/mol/Å, at which shapes are compared.
 const ROUGH_TOLERANCE: f64 = 0.2;
+
+/// Shapes whose energies differ by less, in kcal/mol, are taken for the same.
+const EQUAL_ENERGY: f64 = 0.15;
 
 type Point = [f64; 4];
 
@@ -32,22 +36,36 @@ struct Bound {
     weight: f64,
 }
 
-/// The lowest of `n_shapes` sound shapes, or of as many as could be found.
+/// The lowest of about `n_shapes` shapes. The search ends early when it finds the lowest thrice.
+/// Most tries, but not all, push the saturated six-membered rings in `chairs` towards that form.
 pub(super) fn best_shape(
     field: &Field,
+    chairs: &[[usize; 6]],
     n_shapes: usize,
     rng: &mut ChaCha8Rng,
 ) -> Option<Vec<Vector>> {
     let mut bounds = bounds(field);
     let n_tries = (n_shapes + MAX_FAILURES).min(3 + MAX_WORK / bounds.len());
-    let sound_shape = |_| {
+    let mut shapes: Vec<(f64, Vec<Vector>)> = Vec::new();
+    let mut wanted = n_shapes as f64;
+    for attempt in 0..n_tries {
         bounds.shuffle(rng);
-        let mut positions = rough_shape(field, &bounds, rng);
+        let mut positions =
+            rough_shape(field, &bounds, if attempt % 3 == 2 { &[] } else { chairs }, rng);
         let energy = field.relax(&mut positions, &[], ROUGH_TOLERANCE);
-        field.is_sound(&positions, |_| false).then_some((energy, positions))
-    };
-    let shapes = (0..n_tries).filter_map(sound_shape).take(n_shapes);
-    shapes.min_by(|a, b| a.0.total_cmp(&b.0)).map(|shape| shape.1)
+        wanted -= match field.judge(&positions, |_| false) {
+            Verdict::Sound => 1.0,
+            Verdict::Strained => 0.25,
+            Verdict::Broken => continue,
+        };
+        shapes.push((energy, positions));
+        let lowest = shapes.iter().map(|shape| shape.0).fold(energy, f64::min);
+        let n_equal = shapes.iter().filter(|shape| shape.0 < lowest + EQUAL_ENERGY).count();
+        if wanted <= 0.0 || n_equal >= 3 {
+            break;
+        }
+    }
+    shapes.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map(|shape| shape.1)
 }
 
 fn bounds(field: &Field) -> Vec<Bound> {
@@ -57,7 +75,7 @@ fn bounds(field: &Field) -> Vec<Bound> {
     for second in 0..n_atoms {
         for (first, &n_bonds) in adjacency.distances_from(second)[..second].iter().enumerate() {
             let reach = field.spheres[first].radius + field.spheres[second].radius;
-            let unfolded = 0.5 + 1.0 * n_bonds as f64;
+            let unfolded = 0.5 + n_bonds as f64;
             bounds.push(Bound {
                 atoms: [first, second],
                 least: 0.75 * reach,
@@ -101,8 +119,14 @@ fn bounds(field: &Field) -> Vec<Bound> {
     bounds
 }
 
-fn rough_shape(field: &Field, bounds: &[Bound], rng: &mut ChaCha8Rng) -> Vec<Vector> {
+fn rough_shape(
+    field: &Field,
+    bounds: &[Bound],
+    chairs: &[[usize; 6]],
+    rng: &mut ChaCha8Rng,
+) -> Vec<Vector> {
     let mut points = vec![[0.0; 4]; field.spheres.len()];
+    let disorder = rng.random_range(0.3..1.1);
     let mut shake = |points: &mut [Point], size: f64| {
         points.as_flattened_mut().iter_mut().for_each(|x| *x += rng.random_range(-size..size));
     };
@@ -116,13 +140,16 @@ fn rough_shape(field: &Field, bounds: &[Bound], rng: &mut ChaCha8Rng) -> Vec<Vec
             nudge(&mut points, bound.atoms, [bound.unfolded; 2], rate);
         }
     }
-    shake(&mut points, 0.5);
+    shake(&mut points, disorder);
     let triples = chiral_triples(field);
     if triples.iter().map(|&triple| volume(&points, triple).0.signum()).sum::<f64>() < 0.0 {
         points.iter_mut().for_each(|point| point[0] = -point[0]);
     }
     for round in 0..SHAPING_ROUNDS {
         triples.iter().for_each(|&triple| restore_hand(&mut points, triple));
+        if round >= SHAPING_ROUNDS / 2 {
+            chairs.iter().for_each(|ring| make_chair(&mut points, ring));
+        }
         for bound in bounds {
             nudge(&mut points, bound.atoms, [bound.least, bound.most], bound.weight);
         }
@@ -161,6 +188,18 @@ fn volume(points: &[Point], atoms: [usize; 4]) -> (f64, [Vector; 3]) {
     let [centre, a, b, c] = atoms.map(|atom| [points[atom][0], points[atom][1], points[atom][2]]);
     let [a, b, c] = [a, b, c].map(|end| sub(end, centre));
     (dot(a, cross(b, c)), [cross(b, c), cross(c, a), cross(a, b)])
+}
+
+/// Makes a ring's torsions alternate in sign, in whichever of the two ways is nearer.
+fn make_chair(points: &mut [Point], ring: &[usize; 6]) {
+    let mut chains: [[usize; 4]; 6] = std::array::from_fn(|start| {
+        let steps = if start % 2 == 0 { [0, 1, 2, 3] } else { [0, 2, 1, 3] };
+        steps.map(|step| ring[(start + step) % 6])
+    });
+    if chains.iter().map(|&chain| volume(points, chain).0).sum::<f64>() < 0.0 {
+        chains.iter_mut().for_each(|chain| chain.swap(1, 2));
+    }
+    chains.into_iter().for_each(|chain| restore_hand(points, chain));
 }
 
 fn restore_hand(points: &mut [Point], atoms: [usize; 4]) {

@@ -1,7 +1,6 @@
-//! The force field's energy and gradient, and the test for a sound geometry.
+//! The force field's energy and gradient.
 
 use super::field::{Field, Torsion};
-use crate::chem::geometry::{chiral_volume, unit};
 use crate::vector::{Vector, add_scaled, cross, dot, norm, scale, sub};
 
 /// In kcal/mol/Å², for `stiffness (r - length)²`.
@@ -43,9 +42,9 @@ impl Field {
         mut report: impl FnMut(Contact),
     ) {
         let [first, second] = atoms.map(|atom| self.spheres[atom]);
-        let reach = first.radius + second.radius;
         let can_bond = first.is_polar_hydrogen && second.is_acceptor
             || second.is_polar_hydrogen && first.is_acceptor;
+        let reach = if can_bond { 3.2 } else { first.radius + second.radius };
         if distance >= reach {
             return;
         }
@@ -55,9 +54,9 @@ impl Field {
         match self.repulsion_factor(atoms) {
             0.0 => {}
             1.0 if can_bond => {
-                // Together, a well about 2 kcal/mol deep at 1.9 Å.
-                add(-12.0, reach);
-                add(150.0, 2.1);
+                // Together, a well about 4 kcal/mol deep at 1.8 Å.
+                add(-19.0, reach);
+                add(170.0, 2.05);
             }
             _ if can_bond => {}
             factor => add(factor * first.hardness * second.hardness, reach),
@@ -139,49 +138,13 @@ impl Field {
         }
         energy
     }
-
-    /// Whether bonds and angles are near their targets, stereochemistry is as asked, and no atoms
-    /// collide. Terms among the atoms that are `given` are not judged.
-    pub fn is_sound(&self, positions: &[Vector], given: impl Fn(usize) -> bool) -> bool {
-        let judged = |atoms: &[usize]| !atoms.iter().all(|&atom| given(atom));
-        let arm = |from: usize, to: usize| sub(positions[to], positions[from]);
-        let lengths = self
-            .stretches
-            .iter()
-            .filter(|term| judged(&term.atoms))
-            .all(|term| (norm(arm(term.atoms[0], term.atoms[1])) - term.length).abs() < 0.08);
-        let angles = self.bends.iter().filter(|term| judged(&term.atoms)).all(|term| {
-            let [a, apex, c] = term.atoms;
-            let cosine = dot(unit(arm(apex, a)), unit(arm(apex, c))).clamp(-1.0, 1.0);
-            (cosine.acos() - term.cosine.acos()).abs() < 32f64.to_radians()
-        });
-        let centres = self.centres.iter().filter(|centre| !given(centre.atom)).all(|centre| {
-            let direction =
-                |atom| positions.get(atom).map_or([0.0; 3], |_| unit(arm(centre.atom, atom)));
-            chiral_volume(centre.neighbours.map(direction)) > 0.1
-        });
-        let double_bonds =
-            self.torsions.iter().filter(|term| term.is_stereo() && judged(&term.atoms)).all(
-                |term| {
-                    let [a, b, c, d] = term.atoms;
-                    let cosine =
-                        cosine_between(cross(arm(b, a), arm(b, c)), cross(arm(c, d), arm(b, c))).0;
-                    -term.barriers[0].signum() * cosine > 0.3
-                },
-            );
-        let mut apart = true;
-        for_close_pairs(positions, 0.55 * LONGEST_REACH, |atoms, distance| {
-            let [first, second] = atoms.map(|atom| self.spheres[atom]);
-            let share =
-                if first.is_polar_hydrogen || second.is_polar_hydrogen { 0.42 } else { 0.5 };
-            let collide = distance < share * (first.radius + second.radius);
-            apart &= !(collide && judged(&atoms) && self.repulsion_factor(atoms) > 0.0);
-        });
-        lengths && angles && centres && double_bonds && apart
-    }
 }
 
-fn for_close_pairs(positions: &[Vector], cutoff: f64, mut report: impl FnMut([usize; 2], f64)) {
+pub(super) fn for_close_pairs(
+    positions: &[Vector],
+    cutoff: f64,
+    mut report: impl FnMut([usize; 2], f64),
+) {
     for (second, &position) in positions.iter().enumerate() {
         for (first, &other) in positions[..second].iter().enumerate() {
             let offset = sub(position, other);

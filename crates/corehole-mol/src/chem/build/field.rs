@@ -5,14 +5,13 @@
 
 use std::f64::consts::{PI, TAU};
 
+use super::barriers;
 use super::targets::{Constants, Coordinate, Surroundings, is_linear};
 use crate::chem::stereo::Centre;
 use crate::chem::{BondKind, Link, Molecule};
 
 /// A nitrogen whose angles add up to more than this is flat.
 const FLAT_NITROGEN_RAD: f64 = 354.0 * PI / 180.0;
-/// Smaller rings decide by themselves whether their esters and amides are cis or trans.
-const SMALLEST_FREE_RING: u16 = 9;
 /// What the wrong one of cis and trans costs.
 const STEREO_BARRIER: f64 = 40.0;
 
@@ -34,6 +33,7 @@ pub(super) struct Sphere {
     pub hardness: f64,
     pub is_polar_hydrogen: bool,
     pub is_acceptor: bool,
+    pub is_in_small_ring: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +55,8 @@ pub(super) struct Bend {
 pub(super) struct Torsion {
     pub atoms: [usize; 4],
     pub barriers: [f64; 3],
+    /// Whether it is about a double or aromatic bond, which must not be twisted far.
+    pub is_stiff: bool,
 }
 
 impl Torsion {
@@ -96,7 +98,7 @@ impl Field {
         field.keep_medium_rings_cis(surroundings);
         for bond in &molecule.stereo.double_bonds {
             let barriers = [if bond.cis { -STEREO_BARRIER } else { STEREO_BARRIER }, 0.0, 0.0];
-            field.torsions.push(Torsion { atoms: bond.atoms, barriers });
+            field.torsions.push(Torsion { atoms: bond.atoms, barriers, is_stiff: true });
         }
         field
     }
@@ -187,11 +189,13 @@ impl Field {
             });
         }
         if let (true, &[a, b, c]) = (is_flat, molecule.neighbours(apex)) {
-            let barrier = if molecule.number(apex) == 6 { -5.0 } else { -1.5 };
+            let is_stiff = molecule.number(apex) == 6 && !molecule.atoms[apex].in_ring();
+            let barrier = if is_stiff { -5.0 } else { -2.0 };
             for [a, b, c] in [[a, b, c], [b, c, a], [c, a, b]] {
                 self.torsions.push(Torsion {
                     atoms: [a.atom, apex, b.atom, c.atom],
                     barriers: [0.0, barrier, 0.0],
+                    is_stiff: false,
                 });
             }
         }
@@ -208,7 +212,11 @@ impl Field {
                     molecule.bond_between(stated.atoms[1], stated.atoms[2]) == Some(bond)
                 });
                 if surroundings.pi.orders[bond] > 0.45 && !is_stated {
-                    self.torsions.push(Torsion { atoms, barriers: [-5.0, 0.0, 0.0] });
+                    self.torsions.push(Torsion {
+                        atoms,
+                        barriers: [-5.0, 0.0, 0.0],
+                        is_stiff: false,
+                    });
                 }
             }
         }
@@ -220,7 +228,9 @@ impl Field {
         if is_linear(molecule, start) {
             (start, end) = (end, start);
         }
-        if is_linear(molecule, start) {
+        if is_linear(molecule, start)
+            || molecule.bonds[bond].smallest_ring == 3 && molecule.bonds[bond].order == 1
+        {
             return;
         }
         // The axis runs straight through alkynes and cumulenes.
@@ -236,84 +246,26 @@ impl Field {
         }
         let arms =
             |atom, axis| molecule.neighbours(atom).iter().filter(move |link| link.bond != axis);
+        let is_stiff = n_straight == 0 && surroundings.pi.orders[bond] > 0.6;
         let share = 1.0 / (arms(start, bond).count() * arms(end, last_bond).count()) as f64;
         for &first in arms(start, bond) {
             for &last in arms(end, last_bond).filter(|last| last.atom != first.atom) {
                 let is_pi = [start, end].iter().all(|&atom| surroundings.pi.electrons[atom] > 0);
                 let barriers = match (n_straight, molecule.bonds[bond].kind) {
-                    (0, _) => barriers(surroundings, bond, [first, last], share),
+                    (0, _) => barriers::barriers(surroundings, bond, [first, last], share),
                     (_, BondKind::Double) => {
                         [0.0, share * if n_straight % 2 == 0 { -30.0 } else { 30.0 }, 0.0]
                     }
                     _ => [0.0, if is_pi { -share } else { 0.0 }, 0.0],
                 };
                 if barriers != [0.0; 3] {
-                    self.torsions
-                        .push(Torsion { atoms: [first.atom, start, end, last.atom], barriers });
+                    self.torsions.push(Torsion {
+                        atoms: [first.atom, start, end, last.atom],
+                        barriers,
+                        is_stiff,
+                    });
                 }
             }
-        }
-    }
-}
-
-/// The barriers of one torsion about a bond, which has this `share` of all that bond's torsions.
-fn barriers(surroundings: &Surroundings, index: usize, arms: [Link; 2], share: f64) -> [f64; 3] {
-    let (molecule, pi) = (surroundings.molecule, &surroundings.pi);
-    let bond = &molecule.bonds[index];
-    let numbers = bond.atoms.map(|atom| molecule.number(atom));
-    let is_trigonal = |atom| {
-        pi.electrons[atom] == 1
-            || molecule.number(atom) != 16 && molecule.bonds_of(atom).any(|bond| bond.order > 1)
-    };
-    let trigonal = bond.atoms.map(is_trigonal);
-    let order = |bond: usize| {
-        if pi.orders[bond] > 0.0 {
-            pi.orders[bond]
-        } else {
-            f64::from(molecule.bonds[bond].order - 1)
-        }
-    };
-    if trigonal == [true; 2] || pi.orders[index] > 0.0 && trigonal != [false; 2] {
-        // Acids, esters and amides are Z.
-        let is_free = !(1..SMALLEST_FREE_RING).contains(&bond.smallest_ring);
-        let z_preference = |acyl: usize| {
-            let is_carbonyl = numbers[acyl] == 6
-                && molecule.number(arms[acyl].atom) == 8
-                && molecule.neighbours(arms[acyl].atom).len() == 1;
-            match (numbers[1 - acyl], molecule.number(arms[1 - acyl].atom)) {
-                _ if !is_carbonyl || !is_free || trigonal[1 - acyl] => 0.0,
-                (8, _) => 5.0,
-                (7, 6..) => 2.5,
-                _ => 0.0,
-            }
-        };
-        return [
-            -z_preference(0) - z_preference(1),
-            -share * (2.0 + 50.0 * order(index).powi(2)),
-            0.0,
-        ];
-    }
-    if let Some(side) = trigonal.iter().position(|&is| is) {
-        // A saturated atom eclipses the double bond next to it.
-        return [
-            0.0,
-            0.0,
-            -1.5 * order(arms[side].bond)
-                / (molecule.neighbours(bond.atoms[1 - side]).len() - 1) as f64,
-        ];
-    }
-    let is_divalent = bond.atoms.iter().all(|&atom| molecule.neighbours(atom).len() == 2);
-    match numbers {
-        // The lone pairs of disulphides and peroxides avoid each other.
-        [16, 16] if is_divalent => [0.0, 7.0, 0.0],
-        [8 | 16, 8 | 16] if is_divalent => [1.5, 2.5, 0.0],
-        _ => {
-            let factor = |number| match number {
-                6 => 1.65,
-                7 => 1.2,
-                _ => 0.8,
-            };
-            [0.0, 0.0, share * factor(numbers[0]) * factor(numbers[1])]
         }
     }
 }
@@ -321,7 +273,10 @@ fn barriers(surroundings: &Surroundings, index: usize, arms: [Link; 2], share: f
 fn sphere(surroundings: &Surroundings, atom: usize) -> Sphere {
     let molecule = surroundings.molecule;
     let number = molecule.number(atom);
+    let is_on = |link: &Link| matches!(molecule.number(link.atom), 7 | 8);
+    let is_polar_hydrogen = number == 1 && molecule.neighbours(atom).iter().any(is_on);
     let (radius, hardness) = match number {
+        1 if is_polar_hydrogen => (1.25, 3.0),
         1 => (1.45, 3.0),
         6 => (2.0, 5.5),
         7 => (1.85, 5.5),
@@ -329,7 +284,6 @@ fn sphere(surroundings: &Surroundings, atom: usize) -> Sphere {
         9 => (1.65, 5.5),
         _ => (2.15, 6.5),
     };
-    let is_on = |link: &Link| matches!(molecule.number(link.atom), 7 | 8);
     let has_free_pair = match (number, molecule.neighbours(atom).len()) {
         (8, _) | (7, 1 | 2) => true,
         (7, 3) => surroundings.pi.electrons[atom] == 0,
@@ -338,7 +292,8 @@ fn sphere(surroundings: &Surroundings, atom: usize) -> Sphere {
     Sphere {
         radius,
         hardness,
-        is_polar_hydrogen: number == 1 && molecule.neighbours(atom).iter().any(is_on),
+        is_polar_hydrogen,
+        is_in_small_ring: matches!(molecule.atoms[atom].smallest_ring, 3 | 4),
         is_acceptor: has_free_pair && molecule.atoms[atom].charge <= 0,
     }
 }

@@ -22,6 +22,9 @@ use crate::vector::{Vector, dot, norm, sub};
 const ROUNDS: usize = 4;
 /// The pull of every constant towards zero, in observations.
 const RIDGE: f64 = 3.0;
+/// The share of the error that is taken from the target itself. The angles at an atom depend on each
+/// other, so their targets could otherwise drift together unseen, until the atom buckles.
+const ANCHOR: f64 = 0.3;
 /// A feature gets a constant once it has been seen with this much weight.
 const LEAST_EVIDENCE: f64 = 3.0;
 /// The weight of an MMFF94 bond or angle beside a B3LYP one. It counts only if it has one of the
@@ -121,11 +124,9 @@ fn fit(references: &[(Structure, bool)]) -> String {
                 Field::new(surroundings, &constants).relax(&mut relaxed, &[], 0.1);
             }
             errors.extend(surroundings.coordinates().map(|coordinate| {
-                let found = if round > 0 {
-                    measure(molecule, &relaxed, coordinate)
-                } else {
-                    surroundings.target(coordinate, &constants)
-                };
+                let anchor = if round == 0 { 1.0 } else { ANCHOR };
+                let found = anchor * surroundings.target(coordinate, &constants)
+                    + (1.0 - anchor) * measure(molecule, &relaxed, coordinate);
                 // Outliers, such as bonds about to break, must not drag the rest along.
                 let limit = match coordinate {
                     _ if round == 0 => f64::MAX,

@@ -1,12 +1,14 @@
 //! Three-dimensional structures from molecular graphs; `docs/chemistry.md` has the method.
 
 mod assemble;
+mod barriers;
 mod embed;
 mod energy;
 mod field;
 #[cfg(test)]
 mod fit;
 mod huckel;
+mod judge;
 mod known_lengths;
 mod minimise;
 mod orient;
@@ -19,6 +21,7 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
 use self::field::Field;
+use self::judge::Verdict;
 use self::rotor::Placed;
 use self::targets::{CONSTANTS, Surroundings};
 use super::builder::check_positions;
@@ -60,7 +63,7 @@ pub fn build_structure(molecule: &Molecule, seed: u64) -> Result<Structure, Chem
             break;
         };
         field.relax(&mut positions, &[], TOLERANCE);
-        if field.is_sound(&positions, |_| false) {
+        if field.judge(&positions, |_| false) != Verdict::Broken {
             orient::orient(&full.molecule, &mut positions);
             return Ok(full.structure(&positions));
         }
@@ -89,7 +92,7 @@ pub fn add_hydrogens(
         let field = Field::new(&Surroundings::new(&full.molecule), &CONSTANTS);
         assemble::place_hydrogens(&full.molecule, &field, &mut placed);
         field.relax(&mut placed.positions, listed, TOLERANCE);
-        if !field.is_sound(&placed.positions, |atom| is_given[atom]) {
+        if field.judge(&placed.positions, |atom| is_given[atom]) == Verdict::Broken {
             return Err(ChemError::NoRoomForHydrogens);
         }
     }

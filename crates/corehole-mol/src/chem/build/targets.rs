@@ -128,7 +128,19 @@ impl<'a> Surroundings<'a> {
         for [near, far] in [[ends[0], ends[1]], [ends[1], ends[0]]] {
             let (near_type, far_type) = (types[near], types[far]);
             let [first, second, third] = self.ring_angles(near);
-            feature(&[8, near_type, element(far_type), ring, first, second, third], 1.0);
+            feature(
+                &[
+                    8,
+                    near_type,
+                    element(far_type),
+                    ring,
+                    first,
+                    second,
+                    third,
+                    self.ring_degree(near),
+                ],
+                1.0,
+            );
             feature(&[9, near_type, far_type], 3.0 * self.pi.charges[near]);
             for link in molecule.neighbours(near).iter().filter(|link| link.atom != far) {
                 let (next, next_class) = (types[link.atom], self.class(link.bond));
@@ -181,10 +193,11 @@ impl<'a> Surroundings<'a> {
         let (tight, loose) = (arm_rings[0].min(arm_rings[1]), arm_rings[0].max(arm_rings[1]));
         let [first, second, third] = self.ring_angles(apex);
         feature(&[32, centre, size], 1.0);
-        feature(&[33, centre, size, tight, loose, first], 1.0);
-        feature(&[34, centre, size, tight, loose, first, second, third], 1.0);
+        let degree = self.ring_degree(apex);
+        feature(&[33, centre, size, tight, loose, first, degree], 1.0);
+        feature(&[34, centre, size << 4 | degree, tight, loose, first, second, third], 1.0);
         feature(&[35, centre, element(low), element(high)], 1.0);
-        feature(&[36, centre, low, high, size, first], 1.0);
+        feature(&[36, centre, low, high, size, first, degree], 1.0);
         feature(&[37, centre, low, high, self.class(arms[0].bond), self.class(arms[1].bond)], 1.0);
         feature(&[38, centre, size], 3.0 * self.pi.charges[apex]);
         for [arm, other] in [[arms[0], arms[1]], [arms[1], arms[0]]] {
@@ -232,15 +245,18 @@ impl<'a> Surroundings<'a> {
             (4, _) => 89.0,
             _ if molecule.number(apex) == 16 && links.len() < 4 => 98.0,
             (5, _) => 106.0,
-            (0, _) if links.len() == 4 && first < 5 => {
+            (0, _)
+                if links.len() == 4 && first < 5 && (degree == 2 || degree == 4 && third == 9) =>
+            {
                 // The arms lie in two planes at right angles, and each plane holds a small ring or none.
                 let half_cosine = |size| match size {
                     3 => 0.866,
                     4 => 0.713,
                     _ => 0.58,
                 };
-                let other = if tight > 0 && third == 9 { second } else { 9 };
-                f64::acos(-half_cosine(first) * half_cosine(other)).to_degrees()
+                let cosine =
+                    if loose == 0 { -0.42 } else { -half_cosine(first) * half_cosine(second) };
+                f64::acos(cosine).to_degrees()
             }
             (_, true) => 120.0,
             (_, false) => 109.5,
@@ -266,6 +282,12 @@ impl<'a> Surroundings<'a> {
     fn ring_of_angle(&self, [first, second]: [usize; 2]) -> Option<&'a [usize]> {
         let ring = self.rings_of[first].iter().find(|ring| self.rings_of[second].contains(ring))?;
         Some(&self.molecule.rings[*ring].atoms)
+    }
+
+    /// The number of an atom's bonds in strained rings, which tells spiro atoms from fused ones.
+    fn ring_degree(&self, atom: usize) -> u8 {
+        self.molecule.neighbours(atom).iter().filter(|link| self.ring_size(link.bond) > 0).count()
+            as u8
     }
 
     /// The sizes of the three smallest strained rings that an atom's angles lie in; 9 for none.
