@@ -1,1 +1,31 @@
-fn main() {}
+//! `cargo xtask`: the project's experiments and checks. It only parses and dispatches; the work is
+//! done in `corehole-experiments`.
+
+mod options;
+mod submo;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+// As in the `corehole` command: the system allocator would slow training down with page faults.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Reproduce the experiments of the papers behind corehole, and run its longer checks.
+#[derive(Parser)]
+#[command(name = "cargo xtask", bin_name = "cargo xtask")]
+enum Command {
+    #[command(flatten)]
+    Submo(submo::Command),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Submo(command) => command.run(),
+    };
+    if let Err(error) = &result {
+        eprintln!("error: {error}");
+    }
+    ExitCode::from(u8::from(result.is_err()))
+}
