@@ -1,6 +1,7 @@
 //! `cargo xtask`: the project's experiments and checks. It only parses and dispatches; the work is
 //! done in `corehole-experiments`.
 
+mod isd_painn;
 mod options;
 mod submo;
 
@@ -17,11 +18,14 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[command(name = "cargo xtask", bin_name = "cargo xtask")]
 enum Command {
     #[command(flatten)]
+    IsdPainn(isd_painn::Command),
+    #[command(flatten)]
     Submo(submo::Command),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
+        Command::IsdPainn(command) => command.run(),
         Command::Submo(command) => command.run(),
     };
     if let Err(error) = &result {

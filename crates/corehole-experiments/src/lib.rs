@@ -9,6 +9,7 @@
 //! # Ok::<(), corehole::Error>(())
 //! ```
 
+pub mod isd_painn;
 pub mod normalisation;
 
 mod lab;

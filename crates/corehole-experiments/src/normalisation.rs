@@ -7,11 +7,8 @@ use corehole::export::{Align, Columns};
 use corehole::nn::{Architecture, AttentiveConfig, PropertyTable, Recipe, Settings};
 use corehole::plot::{Axis, Chart, Figure, Series};
 use corehole::{Error, Result, read_property_table};
-use rand::SeedableRng;
-use rand::rngs::ChaCha8Rng;
-use rand::seq::SliceRandom;
 
-use crate::statistics::{deviation, mean};
+use crate::statistics::{deviation, mean, sample};
 use crate::{Finding, Lab, Preset, Report};
 
 /// QM9's columns, with the published mean and deviation of the test MAE without and with the layer.
@@ -136,12 +133,8 @@ fn subset(path: &Path, most_molecules: usize) -> Result<PropertyTable> {
     if let Some(first) = refused.first() {
         return Err(Error::Input { path: path.into(), cause: first.to_string() });
     }
-    table.rows.shuffle(&mut ChaCha8Rng::seed_from_u64(0));
-    let mut counts = [0; 3];
-    table.rows.retain(|row| {
-        counts[row.split as usize] += 1;
-        row.split != Split::Valid && counts[row.split as usize] <= most_molecules
-    });
+    sample(&mut table.rows, most_molecules, |row| row.split);
+    table.rows.retain(|row| row.split != Split::Valid);
     Ok(table)
 }
 

@@ -1,5 +1,6 @@
 //! Each driver, run on a few molecules.
 
+mod isd_painn;
 mod normalisation;
 
 use std::path::{Path, PathBuf};
