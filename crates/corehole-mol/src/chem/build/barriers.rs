@@ -48,9 +48,7 @@ pub(super) fn barriers(
             (1, [6, 6], [7..=16, 7..=16]) => 1.0,
             _ => -z_preference(0) - z_preference(1),
         };
-        let is_in_flat_ring = matches!(bond.smallest_ring, 5 | 6)
-            && bond.atoms.iter().all(|&atom| molecule.atoms[atom].aromatic);
-        let base = match (is_in_flat_ring, trigonal) {
+        let base = match (surroundings.is_in_flat_ring(index), trigonal) {
             (true, _) => 9.0,
             (_, [true, true]) => 1.5,
             _ => 4.5,

@@ -5,6 +5,8 @@ use crate::vector::{Vector, add_scaled, cross, dot, norm, scale, sub};
 
 /// In kcal/mol/Å², for `stiffness (r - length)²`.
 const STRETCH_STIFFNESS: f64 = 400.0;
+/// The reach of the hard core, as a share of the whole.
+const CORE_SHARE: f64 = 0.68;
 /// No two atoms feel each other from farther away, in ångström.
 pub(super) const LONGEST_REACH: f64 = 4.3;
 
@@ -59,7 +61,14 @@ impl Field {
                 add(170.0, 2.05);
             }
             _ if can_bond => {}
-            factor => add(factor * first.hardness * second.hardness, reach),
+            factor => {
+                let strength = first.hardness * second.hardness;
+                add(factor * strength, reach);
+                // A hard core, against which even a rigid cage must bend.
+                if factor == 1.0 && distance < CORE_SHARE * reach {
+                    add(20.0 * strength, CORE_SHARE * reach);
+                }
+            }
         }
     }
 

@@ -263,6 +263,16 @@ impl<'a> Surroundings<'a> {
         }
     }
 
+    /// Whether a bond is in a fully conjugated ring of five or six. Thianthrenes and the like fold.
+    pub fn is_in_flat_ring(&self, bond: usize) -> bool {
+        let is_flat = |&atom: &usize| {
+            self.molecule.atoms[atom].aromatic
+                || self.pi.electrons[atom] > 0 && self.molecule.number(atom) != 16
+        };
+        let mut rings = self.rings_of[bond].iter().map(|&ring| &self.molecule.rings[ring].atoms);
+        rings.any(|atoms| matches!(atoms.len(), 5 | 6) && atoms.iter().all(is_flat))
+    }
+
     /// The kind of a bond, by its π order where it has one, so that resonance forms agree.
     fn class(&self, index: usize) -> u8 {
         match (self.molecule.bonds[index].kind, self.pi.orders[index]) {

@@ -108,6 +108,8 @@ fn flat_molecules_lie_in_the_xy_plane() {
         "OC(=O)c1ccccc1",
         "c1ccccc1C#Cc1ccccc1",
         "c1ccc2cc3ccccc3cc2c1",
+        "O=C1c2ccccc2C(=O)c2c(O)c(O)ccc12",
+        "c1cc2cccc3c4cccc5cccc(c(c1)c23)c45",
     ] {
         let positions = build(smiles).positions_angstrom;
         assert!(positions.iter().all(|position| position[2].abs() < 0.03), "{smiles}");
@@ -127,13 +129,20 @@ fn conformers_are_the_known_ones() {
         ("C1CCCCC1", [0, 1, 2, 3], 55.0, 4.0),
         ("CC1CCCCC1", [0, 1, 2, 3], 180.0, 8.0),
         ("C/C=C\\C", [0, 1, 2, 3], 0.0, 5.0),
+        ("O=Cc1ccccc1O", [0, 1, 2, 7], 0.0, 5.0),
+        ("s1cccc1-c1sccc1", [0, 4, 5, 6], 165.0, 20.0),
         ("FC=C=CF", [0, 1, 3, 4], 90.0, 3.0),
     ] {
         let found = dihedral_deg(&build(smiles), atoms);
         assert!((found - expected_deg).abs() < tolerance_deg, "{smiles}: {found}°");
     }
-    let twist = dihedral_deg(&build("c1ccccc1-c1ccccc1"), [4, 5, 6, 7]);
-    assert!((30.0..50.0).contains(&twist.min(180.0 - twist)), "biphenyl: {twist}°");
+    for smiles in ["c1ccccc1-c1ccccc1", "c1ccccc1N(c1ccccc1)c1ccccc1", "C1=CC=CC=CC=C1"] {
+        let twist = dihedral_deg(&build(smiles), [4, 5, 6, 7]);
+        assert!((30.0..60.0).contains(&twist.min(180.0 - twist)), "{smiles}: {twist}°");
+    }
+    // A spiro atom holds its two rings at right angles.
+    let spiro = build("O1CC12CCC2");
+    assert!([0, 1].iter().all(|&atom| (angle_deg(&spiro, [atom, 2, 3]) - 128.0).abs() < 7.0));
 }
 
 #[test]

@@ -29,6 +29,14 @@ fn perception_equals_rdkit() {
 }
 
 #[test]
+fn boronates_and_macrocycles_follow_rdkit() {
+    assert_eq!(parse("B1Oc2ccccc2O1").atoms().iter().filter(|atom| atom.aromatic).count(), 6);
+    // Each of its phenylenes doubles the number of shortest paths around the large ring.
+    let belt = format!("C1{}C1", "c2ccc(cc2)C".repeat(12));
+    assert_eq!(parse(&belt).rings().iter().filter(|ring| ring.atoms.len() == 6).count(), 12);
+}
+
+#[test]
 fn features_equal_dgl_lifesci() {
     let golden: Value =
         serde_json::from_str(include_str!("../../../tests/data/chem/features.json")).unwrap();
