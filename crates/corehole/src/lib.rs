@@ -15,6 +15,7 @@
 //! # Ok::<(), corehole::Error>(())
 //! ```
 
+pub mod analysis;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod export;

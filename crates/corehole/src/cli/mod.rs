@@ -1,5 +1,6 @@
 //! The `corehole` command.
 
+mod analysis;
 mod evaluate;
 mod import;
 mod input;
@@ -34,6 +35,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Predict(predict::Args),
+    #[command(flatten)]
+    Analysis(analysis::Command),
     Properties(properties::Args),
     Train(train::Args),
     Evaluate(evaluate::Args),
@@ -65,6 +68,7 @@ impl Command {
     fn run(self, report: &Report) -> anyhow::Result<()> {
         match self {
             Self::Predict(args) => args.run(report),
+            Self::Analysis(command) => command.run(report),
             Self::Properties(args) => args.run(report),
             Self::Train(args) => args.run(report),
             Self::Evaluate(args) => args.run(report),
