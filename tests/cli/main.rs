@@ -1,4 +1,5 @@
 //! The command, end to end.
 
+mod analysis;
 mod predict;
 mod scratch;
