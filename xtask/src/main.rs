@@ -2,6 +2,7 @@
 //! done in `corehole-experiments`.
 
 mod isd_painn;
+mod measured;
 mod options;
 mod submo;
 
@@ -21,12 +22,14 @@ enum Command {
     IsdPainn(isd_painn::Command),
     #[command(flatten)]
     Submo(submo::Command),
+    Measured(measured::Args),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::IsdPainn(command) => command.run(),
         Command::Submo(command) => command.run(),
+        Command::Measured(args) => args.run(),
     };
     if let Err(error) = &result {
         eprintln!("error: {error}");

@@ -10,6 +10,7 @@
 //! ```
 
 pub mod isd_painn;
+pub mod measured;
 pub mod normalisation;
 
 mod lab;

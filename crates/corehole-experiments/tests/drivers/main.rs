@@ -1,6 +1,7 @@
 //! Each driver, run on a few molecules.
 
 mod isd_painn;
+mod measured;
 mod normalisation;
 
 use std::path::{Path, PathBuf};
