@@ -49,6 +49,29 @@ impl Vectors {
         self.values.chunks_exact(self.width)
     }
 
+    /// Shifts and scales each column to run from 0 to 1. A column that does not vary becomes 0.
+    #[must_use]
+    pub fn with_unit_ranges(mut self) -> Self {
+        let ranges = self.ranges();
+        for row in self.values.chunks_exact_mut(self.width) {
+            for (value, [low, high]) in row.iter_mut().zip(&ranges) {
+                *value = (*value - low) / (high - low).max(f32::MIN_POSITIVE);
+            }
+        }
+        self
+    }
+
+    /// The least and the greatest value of each column.
+    pub(crate) fn ranges(&self) -> Vec<[f32; 2]> {
+        let mut ranges = vec![[f32::MAX, f32::MIN]; self.width];
+        for row in self.rows() {
+            for ([low, high], &value) in ranges.iter_mut().zip(row) {
+                (*low, *high) = (low.min(value), high.max(value));
+            }
+        }
+        ranges
+    }
+
     /// Each row's coordinates along the two directions of greatest variance, for a picture of the
     /// pool. The directions come from power iteration on up to 2,000 evenly spaced rows.
     pub fn principal_coordinates(&self) -> Vec<[f32; 2]> {

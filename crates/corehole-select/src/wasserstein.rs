@@ -26,8 +26,9 @@ pub fn wasserstein_greedy(
     k: usize,
 ) -> Result<Vec<Pick>, Error> {
     let mut is_taken = mark_held(properties.n_items(), held, k)?;
-    let mut columns: Vec<Column> =
-        (0..properties.width()).filter_map(|index| Column::new(properties, index, held)).collect();
+    // A column that does not vary has a WDUD of zero whatever is chosen.
+    let varying = properties.ranges().into_iter().enumerate().filter(|(_, [low, high])| low < high);
+    let mut columns: Vec<Column> = varying.map(|(index, range)| Column::new(properties, index, range, held)).collect();
     let mut picks = Vec::with_capacity(k);
     while picks.len() < k {
         let present: f64 = columns.iter().map(|column| column.chosen.wdud()).sum();
@@ -61,13 +62,11 @@ struct Column {
 }
 
 impl Column {
-    /// Gives `None` for a column that does not vary, whose WDUD is always zero.
-    fn new(properties: &Vectors, index: usize, held: &[usize]) -> Option<Self> {
-        let values = || properties.rows().map(|row| f64::from(row[index]));
-        let (low, high) = (values().reduce(f64::min)?, values().reduce(f64::max)?);
+    fn new(properties: &Vectors, index: usize, range: [f32; 2], held: &[usize]) -> Self {
+        let [low, high] = range.map(f64::from);
         let mut column = Self { index, low, span: high - low, chosen: Spread(Vec::new()) };
         column.chosen = Spread::new(held.iter().map(|&item| column.share(properties.row(item))));
-        (low < high).then_some(column)
+        column
     }
 
     fn share(&self, row: &[f32]) -> f64 {
