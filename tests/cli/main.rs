@@ -3,3 +3,5 @@
 mod analysis;
 mod predict;
 mod scratch;
+mod select;
+mod split;

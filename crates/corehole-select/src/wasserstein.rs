@@ -28,7 +28,8 @@ pub fn wasserstein_greedy(
     let mut is_taken = mark_held(properties.n_items(), held, k)?;
     // A column that does not vary has a WDUD of zero whatever is chosen.
     let varying = properties.ranges().into_iter().enumerate().filter(|(_, [low, high])| low < high);
-    let mut columns: Vec<Column> = varying.map(|(index, range)| Column::new(properties, index, range, held)).collect();
+    let mut columns: Vec<Column> =
+        varying.map(|(index, range)| Column::new(properties, index, range, held)).collect();
     let mut picks = Vec::with_capacity(k);
     while picks.len() < k {
         let present: f64 = columns.iter().map(|column| column.chosen.wdud()).sum();

@@ -32,6 +32,9 @@ pub enum Error {
     /// From a spectrum or its analysis.
     #[error(transparent)]
     Spectra(#[from] corehole_spectra::Error),
+    /// From a selector.
+    #[error(transparent)]
+    Select(#[from] corehole_select::Error),
     /// From a figure.
     #[error(transparent)]
     Plot(#[from] corehole_plot::Error),

@@ -19,12 +19,14 @@ pub mod analysis;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod export;
+pub mod selection;
 
 mod atomic;
 mod error;
 mod model;
 mod prediction;
 mod properties;
+mod split;
 mod stream;
 mod training;
 
@@ -39,5 +41,6 @@ pub use error::{Error, Result};
 pub use model::Model;
 pub use prediction::{Prediction, UNFAMILIAR_ERROR, atom_list, peaks};
 pub use properties::{embedded_property_model, read_property_table};
+pub use split::{Assignment, Fractions, SplitBy, split};
 pub use stream::{Shard, stream};
 pub use training::{Trained, Training};

@@ -9,6 +9,9 @@ mod output;
 mod predict;
 mod properties;
 mod report;
+mod rows;
+mod select;
+mod split;
 mod train;
 
 use std::ffi::OsString;
@@ -37,6 +40,8 @@ enum Command {
     Predict(predict::Args),
     #[command(flatten)]
     Analysis(analysis::Command),
+    Select(select::Args),
+    Split(split::Args),
     Properties(properties::Args),
     Train(train::Args),
     Evaluate(evaluate::Args),
@@ -69,6 +74,8 @@ impl Command {
         match self {
             Self::Predict(args) => args.run(report),
             Self::Analysis(command) => command.run(report),
+            Self::Select(args) => args.run(report),
+            Self::Split(args) => args.run(report),
             Self::Properties(args) => args.run(report),
             Self::Train(args) => args.run(report),
             Self::Evaluate(args) => args.run(report),
