@@ -10,7 +10,7 @@ fn xtask(arguments: &[&str]) -> Output {
 fn missing_data_are_named_and_leave_no_output() {
     let folder = tempfile::tempdir().unwrap();
     let out = folder.path().join("out");
-    for command in ["noise", "reproduce", "normalisation"] {
+    for command in ["noise", "reproduce", "normalisation", "selection"] {
         let output = xtask(&[command, "--data", "nowhere.csv", "--out", out.to_str().unwrap()]);
         assert_eq!(output.status.code(), Some(1));
         assert!(String::from_utf8_lossy(&output.stderr).starts_with("error: nowhere.csv: "));

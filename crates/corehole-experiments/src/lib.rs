@@ -12,6 +12,7 @@
 pub mod isd_painn;
 pub mod measured;
 pub mod normalisation;
+pub mod selection;
 
 mod lab;
 mod preset;

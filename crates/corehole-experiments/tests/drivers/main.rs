@@ -3,6 +3,7 @@
 mod isd_painn;
 mod measured;
 mod normalisation;
+mod selection;
 
 use std::path::{Path, PathBuf};
 

@@ -185,7 +185,8 @@ proptest! {
     #[test]
     fn holding_the_first_picks_gives_the_rest(n_held in 1..10_usize, seed: u64) {
         let pool = uniform(50, 6, 1.0, seed);
-        let selectors: [&dyn Fn(&[usize], usize) -> Vec<Pick>; 4] = [
+        type Selector<'a> = &'a dyn Fn(&[usize], usize) -> Vec<Pick>;
+        let selectors: [Selector<'_>; 4] = [
             &|held, k| logdet_picks(&pool, held, k),
             &|held, k| maxmin(&pool, held, k).unwrap(),
             &|held, k| maxsum(&pool, held, k).unwrap(),
