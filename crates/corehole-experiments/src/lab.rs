@@ -1,5 +1,6 @@
 //! The folder that experiments write to, with its cache of trained models.
 
+use std::fs::File;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -92,6 +93,13 @@ impl Lab {
         if path.exists() {
             return Ok(path);
         }
+        // Another experiment may be training the same model, and then this one waits for it.
+        let [lock, checkpoint] = ["lock", "checkpoint"].map(|kind| path.with_extension(kind));
+        let held = File::create(&lock).and_then(|file| file.lock().map(|()| file));
+        let _held = held.map_err(|cause| Error::Io { path: lock.clone(), cause })?;
+        if path.exists() {
+            return Ok(path);
+        }
         let run = format!("training {network}, seed {}", settings.recipe.seed);
         let mut told_at: Option<Instant> = None;
         let mut observer = |progress: Progress| {
@@ -102,9 +110,10 @@ impl Lab {
             }
             ControlFlow::Continue(())
         };
-        let checkpoint = path.with_extension("checkpoint");
         train(Monitor { checkpoint: Some(&checkpoint), observer: Some(&mut observer) }, &path)?;
-        std::fs::remove_file(&checkpoint).map_err(|cause| Error::Io { path: checkpoint, cause })?;
+        for path in [checkpoint, lock] {
+            std::fs::remove_file(&path).map_err(|cause| Error::Io { path, cause })?;
+        }
         Ok(path)
     }
 }

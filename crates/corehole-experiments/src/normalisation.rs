@@ -4,7 +4,7 @@ use std::path::Path;
 
 use corehole::data::Split;
 use corehole::export::{Align, Columns};
-use corehole::nn::{Architecture, AttentiveConfig, PropertyTable, Recipe, Settings};
+use corehole::nn::{Architecture, AttentiveConfig, Optimiser, PropertyTable, Recipe, Settings};
 use corehole::plot::{Axis, Chart, Figure, Series};
 use corehole::{Error, Result, read_property_table};
 
@@ -34,7 +34,7 @@ pub struct Plan {
     pub network: AttentiveConfig,
     /// Its training. Each trial sets its own seed.
     pub recipe: Recipe,
-    /// At most so many molecules, drawn at random, are taken from each of the training and test splits.
+    /// At most so many molecules of the table are used, drawn at random from all its splits.
     pub most_molecules: usize,
     /// Runs of each variant.
     pub trials: u64,
@@ -49,16 +49,24 @@ impl Plan {
             most_molecules: usize::MAX,
             trials: 5,
         };
-        let recipe = Recipe { batch: 128, ..Settings::standard("attentive-fp")?.recipe };
+        let recipe = Settings::standard("attentive-fp")?.recipe;
+        let short = |optimiser, learning_rate, epochs| Recipe {
+            optimiser,
+            learning_rate,
+            epochs,
+            batch: 64,
+            ..recipe
+        };
         Ok(match preset {
             Preset::Quick => Self {
-                network: AttentiveConfig { hidden: 96, ..AttentiveConfig::PAPER },
-                recipe: Recipe { epochs: 5, ..recipe },
-                most_molecules: 10_000,
+                network: AttentiveConfig { hidden: 64, ..AttentiveConfig::PAPER },
+                recipe: short(Optimiser::Soap, 1e-2, 1),
+                most_molecules: 40_000,
                 ..paper
             },
+            // At this width SOAP's rotations would take most of so short a run.
             Preset::Full => {
-                Self { recipe: Recipe { epochs: 5, ..recipe }, most_molecules: 10_000, ..paper }
+                Self { recipe: short(Optimiser::Adam, 2e-3, 1), most_molecules: 40_000, ..paper }
             }
             Preset::Paper => paper,
         })
@@ -109,7 +117,7 @@ pub fn run(lab: &Lab, qm9: &Path, plan: &Plan) -> Result<Report> {
             format!("{train} training and {test} test molecules; {} trials", plan.trials),
             format!("Attentive FP of width {}, dropout {}", network.hidden, network.dropout),
             format!(
-                "{} epochs of {:?}, batches of {}, rate {} ({:?})",
+                "Epochs: {}; {:?} in batches of {}, at a rate of {} ({:?})",
                 recipe.epochs,
                 recipe.optimiser,
                 recipe.batch,
@@ -133,7 +141,7 @@ fn subset(path: &Path, most_molecules: usize) -> Result<PropertyTable> {
     if let Some(first) = refused.first() {
         return Err(Error::Input { path: path.into(), cause: first.to_string() });
     }
-    sample(&mut table.rows, most_molecules, |row| row.split);
+    sample(&mut table.rows, most_molecules, |_| ());
     table.rows.retain(|row| row.split != Split::Valid);
     Ok(table)
 }

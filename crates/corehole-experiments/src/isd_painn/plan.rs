@@ -41,14 +41,23 @@ impl Plan {
                 hidden,
                 channels: hidden / 2,
                 layers: 3,
+                rbf: 16,
+                lines: 48,
                 ..TensorConfig::default()
             },
-            tensor_recipe: Recipe { epochs, batch: 16, learning_rate: 5e-3, ..recipe },
+            // Its epochs are cheaper, so that both networks train for about as long.
+            tensor_recipe: Recipe {
+                epochs: epochs * 3 / 2,
+                batch: 16,
+                learning_rate: 5e-3,
+                weight_decay: 0.2,
+                ..recipe
+            },
             most_molecules,
         };
         Ok(match preset {
-            Preset::Quick => small(48, 10, 800),
-            Preset::Full => small(64, 16, usize::MAX),
+            Preset::Quick => small(32, 10, 600),
+            Preset::Full => small(48, 12, usize::MAX),
             Preset::Paper => Self {
                 isd: paper,
                 isd_recipe: Settings::paper("isd")?.recipe,
