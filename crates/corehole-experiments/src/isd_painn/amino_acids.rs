@@ -1,8 +1,7 @@
-//! Figure S9: aromatic amino acids, which are larger than the paper's training molecules.
+//! Figure S9: aromatic amino acids, which are larger than any training molecule.
 
-use corehole::data::{Dataset, Labelled, Split};
+use corehole::data::Dataset;
 use corehole::export::{Align, Columns};
-use corehole::mol::Element;
 use corehole::plot::{Drawing, Figure};
 use corehole::{Error, Result};
 
@@ -35,9 +34,9 @@ struct Agreement {
 pub fn amino_acids(study: &Study, probes: &Dataset) -> Result<Report> {
     let mut probes = carbon_only(probes.clone());
     probes.molecules.retain(|molecule| molecule.structure.formula() != "C6H6");
-    let Some(smallest) = probes.molecules.iter().map(heavy_atoms).min() else {
+    if probes.molecules.is_empty() {
         return Err(Error::Refused("the probes hold no molecule other than benzene".into()));
-    };
+    }
     let (trained, energies_ev) = (study.on_random_split()?, &study.energies_ev);
     let (mut figure, mut agreements, mut rows) = (Figure::new(4), Vec::new(), Vec::new());
     for molecule in &probes.molecules {
@@ -62,16 +61,11 @@ pub fn amino_acids(study: &Study, probes: &Dataset) -> Result<Report> {
                 .extend([0, 1].map(|n| Agreement::new(name, n, &predicted[n], reference, step_ev)));
         }
     }
-    let as_large = trained.data.part(Split::Train).filter(|m| heavy_atoms(m) >= smallest).count();
-    let mut setup = study.describe(&trained);
-    setup.push(format!(
-        "The smallest probe has {smallest} heavy atoms; {as_large} training molecules have as many"
-    ));
     let (lab, title) = (&study.lab, "Amino acids (ISD-PaiNN, Figure S9)");
     let header = "molecule,axis,energy_ev,isd_painn,tensor,dft";
     Ok(Report {
         title: title.into(),
-        setup,
+        setup: study.describe(&trained),
         tables: (!agreements.is_empty()).then(|| table(&agreements)).into_iter().collect(),
         findings: findings(&agreements),
         files: vec![
@@ -109,10 +103,6 @@ fn best_shift(left: &[f64], right: &[f64], reach: usize) -> usize {
         correlation(&left[shift..], &right[..kept]).max(correlation(&left[..kept], &right[shift..]))
     };
     (0..=reach.min(left.len() / 2)).max_by(|a, b| fit(a).total_cmp(&fit(b))).unwrap_or(0)
-}
-
-fn heavy_atoms(molecule: &Labelled) -> usize {
-    molecule.structure.elements.iter().filter(|&&element| element != Element::H).count()
 }
 
 fn table(agreements: &[Agreement]) -> Columns {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use corehole::data::{self, Dataset, Label, Labelled, Split};
+use corehole::mol::Element;
 use corehole::mol::chem::{self, Molecule, Part};
 use corehole::nn::{SpectrumModel, Variant};
 use corehole::spectra::{Direction, Edge};
@@ -14,14 +15,8 @@ use super::{NETWORKS, Plan};
 use crate::Lab;
 use crate::statistics::{mean, sample};
 
-/// Benzene and the four amino acids, which no network may have been trained on.
-const PROBES: [&str; 5] = [
-    "c1ccccc1",
-    "NC(Cc1ccccc1)C(=O)O",
-    "NC(Cc1ccc(O)cc1)C(=O)O",
-    "NC(Cc1c[nH]c2ccccc12)C(=O)O",
-    "NC(Cc1cnc[nH]1)C(=O)O",
-];
+/// QM9's limit. Larger molecules are left out, so that the amino acids test extrapolation in size.
+const MOST_HEAVY_ATOMS: usize = 9;
 
 /// The carbon sites of a labelled data set, with a plan and a lab to work on them.
 ///
@@ -30,7 +25,7 @@ const PROBES: [&str; 5] = [
 pub struct Study {
     pub(super) lab: Lab,
     pub(super) plan: Plan,
-    /// Every molecule with a carbon site.
+    /// Every small molecule with a carbon site.
     pub(super) data: Dataset,
     pub(super) energies_ev: Vec<f64>,
     mean_intensity: f64,
@@ -54,8 +49,11 @@ impl Study {
     /// The data's own split serves as the random one. Data without a test part get the paper's.
     pub fn new(lab: Lab, data: Dataset, plan: Plan) -> Result<Self> {
         let mut data = carbon_only(data);
+        data.molecules.retain(|molecule| heavy_atoms(molecule) <= MOST_HEAVY_ATOMS);
         if data.molecules.is_empty() {
-            return Err(Error::Refused("the data have no labelled carbon atom".into()));
+            return Err(Error::Refused(format!(
+                "no molecule of up to {MOST_HEAVY_ATOMS} heavy atoms has a labelled carbon"
+            )));
         }
         if data.part(Split::Test).next().is_none() {
             data.assign(data::random_split(data.molecules.len(), 0));
@@ -73,13 +71,16 @@ impl Study {
     }
 
     pub(super) fn on_random_split(&self) -> Result<Trained> {
-        let key = |graph: Molecule| graph.without_stereo().canonical_smiles();
-        let probes = PROBES.map(|smiles| Molecule::from_smiles(smiles).ok().map(key));
+        // Benzene is a probe, so it must not be trained on.
+        let is_benzene = |molecule: &Labelled| {
+            let is_aromatic = |graph: Molecule| graph.canonical_smiles() == "c1ccccc1";
+            molecule.structure.formula() == "C6H6" && graph(molecule).is_ok_and(is_aromatic)
+        };
         let split = |molecule: &Labelled| match molecule.split.unwrap_or(Split::Train) {
-            Split::Train if probes.contains(&graph(molecule).ok().map(key)) => Split::Valid,
+            Split::Train if is_benzene(molecule) => Split::Valid,
             split => split,
         };
-        self.train(self.data.molecules.par_iter().map(split).collect())
+        self.train(self.data.molecules.iter().map(split).collect())
     }
 
     /// The split is 6 : 2 : 2.
@@ -118,8 +119,10 @@ impl Study {
         let [train, valid, test] = Split::ALL.map(|split| trained.data.part(split).count());
         let (isd, tensor) = (&self.plan.isd, &self.plan.tensor);
         let sizes = [(isd.hidden, isd.layers), (tensor.hidden, tensor.layers)];
-        let mut lines =
-            vec![format!("{train} training, {valid} validation and {test} test molecules")];
+        let mut lines = vec![format!(
+            "{train} training, {valid} validation and {test} test molecules of up to \
+             {MOST_HEAVY_ATOMS} heavy atoms"
+        )];
         for ((name, model), (hidden, layers)) in NETWORKS.iter().zip(&trained.models).zip(sizes) {
             let parameters = model.parameter_count();
             let epochs: usize = model.card().training.iter().map(|run| run.curve.len()).sum();
@@ -197,6 +200,10 @@ pub(super) fn carbon_only(mut data: Dataset) -> Dataset {
     }
     data.molecules.retain(|molecule| !molecule.sites.is_empty());
     data
+}
+
+fn heavy_atoms(molecule: &Labelled) -> usize {
+    molecule.structure.elements.iter().filter(|&&element| element != Element::H).count()
 }
 
 pub(super) fn axes_request() -> Request {
