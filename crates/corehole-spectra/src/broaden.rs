@@ -5,7 +5,7 @@ use crate::{Curve, Grid, Result, TensorSpectrum, error::require};
 /// A Gaussian's full width at half maximum over its standard deviation.
 pub const FWHM_PER_SIGMA: f64 = 2.354_820_045_030_949;
 
-const WIDEST_EV: f64 = 10.0;
+pub(crate) const WIDEST_EV: f64 = 10.0;
 /// Broadening works on this many points at most, so that its cost has a limit.
 const MOST_BINS: usize = 10_001;
 

@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 
-use crate::{Curve, FitSettings, Result, error::require, measured::Technique, regression::Line};
+use crate::{
+    Curve, FitSettings, Result, broaden::WIDEST_EV, error::require, measured::Technique,
+    regression::Line,
+};
 
 /// Both curves are smoothed by this much: finer detail is noise in one and not predicted in the other.
 const SMOOTHING_EV: f64 = 0.5;
@@ -60,7 +63,7 @@ impl Matcher {
             extended_ev,
             shift_ev: settings.shift_ev,
             usual_shift_ev: if is_photoemission { f64::INFINITY } else { USUAL_SHIFT_EV },
-            broadening_ev: extra_ev.hypot(SMOOTHING_EV),
+            broadening_ev: extra_ev.hypot(SMOOTHING_EV).min(WIDEST_EV),
         })
     }
 

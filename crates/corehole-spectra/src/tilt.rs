@@ -14,6 +14,8 @@ use crate::{
 
 /// Closer than this to a third, a resonance is too isotropic to show a tilt.
 const LEAST_ANISOTROPY: f64 = 0.05;
+/// A window with less of the molecule's absorption than this holds only tails, which point anywhere.
+const LEAST_SHARE: f64 = 0.002;
 /// Noise may put cos²α this far outside 0 to 1. Anything further is a wrong model.
 const LARGEST_EXCESS: f64 = 0.25;
 
@@ -67,7 +69,9 @@ impl Resonance {
         });
         let area =
             |values: Vec<f32>| Ok(Curve::on_grid(tensor.grid(), &values)?.within(window)?.area());
-        let axial_fraction = area(tensor.polarised(axis))? / (3.0 * area(tensor.isotropic())?);
+        let (isotropic, whole) = (area(tensor.isotropic())?, tensor.isotropic_curve()?.area());
+        require!(isotropic > LEAST_SHARE * whole, "the molecule has no resonance in {window}");
+        let axial_fraction = area(tensor.polarised(axis))? / (3.0 * isotropic);
         Ok((Resonance { axial_fraction: axial_fraction.min(1.0) }, axis))
     }
 

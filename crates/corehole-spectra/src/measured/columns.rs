@@ -180,7 +180,9 @@ fn one_way_range(column: &[f64]) -> Result<Window, usize> {
     let is_torn = numbers.clone().all(|value| value.fract() == 0.0)
         && 3 * (rises + falls + 1) < 2 * values.len();
     let is_one_way = backwards.map(|step| step.1).sum::<f64>() < 0.25 * range.width_ev();
-    if is_one_way && !is_torn { Ok(range) } else { Err(worst_row) }
+    // A label of each block of rows, such as a scan's number, changes far more rarely than an energy.
+    let is_label = 50 * (rises + falls) < values.len();
+    if is_one_way && !is_torn && !is_label { Ok(range) } else { Err(worst_row) }
 }
 
 fn is_row_number(column: &[f64]) -> bool {

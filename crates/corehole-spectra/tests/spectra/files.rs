@@ -104,6 +104,12 @@ fn ambiguous_files_are_refused_by_line() {
         (MSA.replace("-1.5", "1.5x"), "line 9: '1.5x'"),
         ("energy,intensity\n".into(), "no rows of numbers"),
         (format!("E,y\nca. 279.5,2\n{}", rows(0..4)), "line 2: 'ca. 279.5'"),
+        (
+            (0..400)
+                .map(|row| format!("{}.5,{},{}\n", 290 + row / 200, 282 + row % 200, row % 7))
+                .collect(),
+            "does not hold the energies of one scan",
+        ),
         ("1\n2\n3\n".into(), "no rows of numbers"),
     ] {
         assert!(refusal(&text).contains(expected), "{}", refusal(&text));

@@ -70,6 +70,8 @@ fn a_molecule_gives_its_own_axis_and_anisotropy() {
         Resonance::of(&carbon(0, 290.0, &lines).tensor, "284,286".parse().unwrap(), None).unwrap();
     assert_eq!(axis, Direction::Y);
     assert_close(resonance.axial_fraction, 0.8, 1e-6);
+    let tail = "286.3,288".parse().unwrap();
+    assert!(Resonance::of(&carbon(0, 290.0, &lines).tensor, tail, None).is_err());
 }
 
 #[test]
