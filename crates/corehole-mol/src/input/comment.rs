@@ -24,8 +24,8 @@ pub(super) fn read(
     atoms: &mut Atoms,
 ) -> Result<Columns, String> {
     let text = text.trim();
-    let is_smiles = !text.contains([' ', '"']) && Molecule::from_smiles(text).is_ok();
-    if !is_smiles {
+    let is_smiles = || !text.contains([' ', '"']) && Molecule::from_smiles(text).is_ok();
+    if text.contains(['=', ':']) && !is_smiles() {
         heading.fields = pairs(text);
     }
     let get = |keys: &[&str]| keys.iter().find_map(|key| field(&heading.fields, key));

@@ -43,9 +43,8 @@ impl Layout {
             let valid_rows = valid_rows(&rows[place + 1..], smiles);
             let rival = columns.next().filter(|_| best == MENTIONS_SMILES);
             // A title or a molecule's name may mention SMILES too.
-            let is_header = best < MENTIONS_SMILES || valid_rows > 0;
-            let is_header =
-                is_header && !header.cells.iter().any(|cell| cell.len() > 2 && is_smiles(cell));
+            let is_data = || header.cells.iter().any(|cell| cell.len() > 2 && is_smiles(cell));
+            let is_header = best < MENTIONS_SMILES || valid_rows > 0 && !is_data();
             is_header.then(|| Self { valid_rows, rival, ..Self::with_header(header, smiles) })
         });
         layouts.max_by_key(|layout| layout.valid_rows)

@@ -9,7 +9,8 @@ use crate::record::excerpt;
 /// typographic minus.
 pub(super) fn number(word: &str) -> Option<f64> {
     word.parse().ok().or_else(|| {
-        let plain = word.trim().replace("*^", "e").replace(['d', 'D'], "e").replace(',', ".");
+        let plain = word.trim().trim_end_matches(',').replace(',', ".");
+        let plain = plain.replace("*^", "e").replace(['d', 'D'], "e");
         plain.replace(['−', '–'], "-").parse().ok()
     })
 }

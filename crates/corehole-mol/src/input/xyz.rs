@@ -87,13 +87,15 @@ fn is_atom_in(line: &str, columns: Columns) -> bool {
 }
 
 fn atom(line: &str, columns: Columns) -> Result<(Element, [f64; 3]), String> {
-    // Commas separate only where nothing else does, since they may be decimal commas.
-    let spaced = line.split(is_separator).map(|word| word.trim_matches(','));
-    columns.atom(spaced.filter(|word| !word.is_empty())).or_else(|cause| {
-        match line.split(',').count() {
-            4.. if line.contains('.') => columns.atom(line.split(',').map(str::trim)),
-            _ => Err(cause),
-        }
+    columns.atom(line.split_ascii_whitespace()).or_else(|_| {
+        // Commas separate only where nothing else does, since they may be decimal commas.
+        let spaced = line.split(is_separator).map(|word| word.trim_matches(','));
+        columns.atom(spaced.filter(|word| !word.is_empty())).or_else(|cause| {
+            match line.split(',').count() {
+                4.. if line.contains('.') => columns.atom(line.split(',').map(str::trim)),
+                _ => Err(cause),
+            }
+        })
     })
 }
 

@@ -13,7 +13,7 @@ pub enum Refusal {
     /// There is nothing to predict.
     #[error("there are no atoms")]
     Empty,
-    /// The structure is past [`MAX_ATOMS`].
+    /// The structure, or the periodic images that it needs, are past [`MAX_ATOMS`].
     #[error("there are more than the limit of {MAX_ATOMS} atoms")]
     TooLarge,
     /// The two lists of a [`Structure`](crate::Structure) differ in length.

@@ -3,9 +3,10 @@
 use std::ops::ControlFlow;
 
 use super::Refusal;
+use crate::limits::MAX_ATOMS;
 use crate::neighbours::visit_neighbours;
-use crate::vector::{Vector, dot, scale};
-use crate::{Element, Structure};
+use crate::vector::{Vector, norm, scale};
+use crate::{Cell, Element, Structure};
 
 /// No bond is shorter than this share of its covalent radii. N≡N has 0.77.
 const OVERLAP_SHARE: f64 = 0.64;
@@ -98,6 +99,12 @@ fn contacts(structure: &Structure, reach_angstrom: f64) -> Result<Vec<(usize, Ar
     let radii: Vec<f64> =
         elements.iter().map(|element| element.covalent_radius_angstrom()).collect();
     let cutoff_angstrom = 2.0 * radii.iter().copied().fold(0.0, f64::max) + reach_angstrom;
+    // A cell in the wrong unit would call for hundreds of images of each atom.
+    let axes = structure.cell.iter().flat_map(Cell::axes);
+    let copies: f64 = axes.map(|(_, dual)| 1.0 + 2.0 * cutoff_angstrom * norm(dual)).product();
+    if copies * elements.len() as f64 > 4.0 * MAX_ATOMS as f64 {
+        return Err(Refusal::TooLarge);
+    }
     let mut contacts = Vec::with_capacity(elements.len() + 8);
     let overlap = visit_neighbours(structure, cutoff_angstrom, |atom, neighbours| {
         for other in neighbours {
@@ -105,8 +112,7 @@ fn contacts(structure: &Structure, reach_angstrom: f64) -> Result<Vec<(usize, Ar
             if other.atom < atom || other.atom == atom && offset < [0.0; 3] {
                 continue;
             }
-            let (length_angstrom, sum) =
-                (dot(offset, offset).sqrt(), radii[atom] + radii[other.atom]);
+            let (length_angstrom, sum) = (norm(offset), radii[atom] + radii[other.atom]);
             if length_angstrom < OVERLAP_SHARE * sum {
                 let atoms = [atom, other.atom].map(|atom| structure.label(atom));
                 return ControlFlow::Break(Refusal::Overlap {
