@@ -1,6 +1,7 @@
 //! The command, end to end.
 
 mod analysis;
+mod import_data;
 mod predict;
 mod scratch;
 mod select;

@@ -2,7 +2,7 @@
 
 use crate::chem::{Atom, BondKind, Hybridisation, Molecule, add_hydrogens, build_structure};
 use crate::record::ConnectionTable;
-use crate::screen::check_elements;
+use crate::screen::{check_elements, is_flat};
 use crate::vector::{norm, sub};
 use crate::{Atoms, Content, Element, Record, Refusal, Structure};
 
@@ -108,8 +108,11 @@ impl Atoms {
         }
         let positions = &structure.positions_angstrom;
         let is_level = positions.iter().all(|position| position[2] == positions[0][2]);
+        let is_called_2d = table.dimensions == Some(2);
+        let may_be_drawn = is_level || is_called_2d || positions.len() > 3 && is_flat(positions);
         let is_drawing = verdict == Err(Refusal::Drawing)
-            || is_level && (table.dimensions == Some(2) || !lengths_fit(table, structure));
+            || is_level && is_called_2d
+            || may_be_drawn && !lengths_fit(table, structure);
         // Sound coordinates outrank bond orders, which converters often get wrong, as in fullerenes.
         let has =
             |wanted: fn(Element) -> bool| structure.elements.iter().any(|&element| wanted(element));

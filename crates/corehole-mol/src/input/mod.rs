@@ -175,21 +175,20 @@ fn open_text(input: Input, format: Option<Format>) -> Result<(Format, Source), O
         io::copy(&mut input, &mut io::sink())?;
         return Err(OpenError::Empty);
     }
-    let parser: Box<dyn Parser>;
     let known = format.or_else(|| Format::from_content(&head));
     let format = known.unwrap_or(Format::Table);
-    match format {
-        Format::Xyz => parser = Box::new(xyz::Xyz),
-        Format::Sdf => parser = Box::new(sdf::Sdf::default()),
-        Format::Mol2 => parser = Box::new(mol2::Mol2),
-        Format::Pdb => parser = Box::new(pdb::Pdb::default()),
-        Format::Gaussian => parser = Box::new(gaussian::Gaussian),
-        Format::Orca => parser = Box::new(orca::Orca),
+    let parser: Box<dyn Parser> = match format {
+        Format::Xyz => Box::new(xyz::Xyz),
+        Format::Sdf => Box::new(sdf::Sdf::default()),
+        Format::Mol2 => Box::new(mol2::Mol2),
+        Format::Pdb => Box::new(pdb::Pdb::default()),
+        Format::Gaussian => Box::new(gaussian::Gaussian),
+        Format::Orca => Box::new(orca::Orca),
         Format::Table => {
             let table = Table::from_text(&head, input, known.is_some())?;
             return Ok((format, Source::Table(Box::new(table))));
         }
-    }
+    };
     Ok((format, Source::Text(Lines::new(input), parser)))
 }
 

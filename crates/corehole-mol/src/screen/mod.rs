@@ -7,6 +7,7 @@ mod shape;
 mod skeleton;
 
 pub use refusal::{AtomLabel, Refusal};
+pub(crate) use shape::is_flat;
 
 use crate::limits::{MAX_ATOMS, MAX_COORDINATE_ANGSTROM};
 use crate::vector::scale;

@@ -55,7 +55,7 @@ pub(super) fn is_scaled_drawing(structure: &Structure, refusal: &Refusal) -> boo
     is_about_lengths && positions.len() > 3 && positions.iter().all(|position| position[2] == 0.0)
 }
 
-fn is_flat(positions: &[[f64; 3]]) -> bool {
+pub(crate) fn is_flat(positions: &[[f64; 3]]) -> bool {
     let offsets = || positions.iter().map(|&position| sub(position, positions[0]));
     let longer = |a: [f64; 3], b: [f64; 3]| if dot(b, b) > dot(a, a) { b } else { a };
     let axis = offsets().fold([0.0; 3], longer);

@@ -56,6 +56,9 @@ fn drawings_keep_their_double_bonds_and_wedges() {
         assert_is(&only(butene(1.3)), Origin::Built, r"C/C=C\C");
         assert_is(&only(butene(-1.3)), Origin::Built, "C/C=C/C");
     }
+    let on_its_side =
+        molfile("3D", "C 0 -0.75 1.3, C 0 0 0, C 0 1.5 0, C 0 2.25 1.3", "1 2 1, 2 3 2, 3 4 1");
+    assert_is(&only(on_its_side), Origin::Built, r"C/C=C\C");
     // Cl, F and C run anticlockwise, with the hydrogen on the far side from the wedge: S, then R.
     let centre = |wedge| {
         molfile(

@@ -12,12 +12,16 @@ use super::report::Report;
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     IsdPainn(IsdPainn),
+    Hdf5(super::import_data::Hdf5),
+    Castep(super::import_data::Castep),
 }
 
 impl Command {
     pub fn run(self, report: &Report) -> anyhow::Result<()> {
         match self {
             Self::IsdPainn(args) => args.run(report),
+            Self::Hdf5(args) => args.run(report),
+            Self::Castep(args) => args.run(report),
         }
     }
 }

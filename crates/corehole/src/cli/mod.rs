@@ -3,6 +3,7 @@
 mod analysis;
 mod evaluate;
 mod import;
+mod import_data;
 mod input;
 mod options;
 mod output;
