@@ -5,8 +5,10 @@ use std::str::FromStr;
 use corehole_mol::{Content, Record, RecordError};
 use rayon::prelude::*;
 
-/// Atoms that one thread takes at a time: about as many as the networks run together.
-const CHUNK_ATOMS: usize = 384;
+/// Atoms that one thread takes at a time: about as many as a model of spectra runs together.
+const SPECTRA_CHUNK_ATOMS: usize = 384;
+/// The same for Attentive FP, which gains from larger groups.
+pub(crate) const GRAPH_CHUNK_ATOMS: usize = 3072;
 /// Chunks for each thread between two rounds of reading and writing.
 const CHUNKS_PER_THREAD: usize = 12;
 
@@ -14,18 +16,29 @@ const CHUNKS_PER_THREAD: usize = 12;
 /// order. `work` returns one outcome for each record. Reading and `sink` overlap with it, and the
 /// first error from `sink` stops everything.
 pub fn stream<T: Send, E: Send>(
+    records: impl Iterator<Item = Result<Record, RecordError>> + Send,
+    work: impl Fn(&[Record]) -> Vec<Result<T, RecordError>> + Sync,
+    sink: impl FnMut(Result<T, RecordError>) -> Result<(), E> + Send,
+) -> Result<(), E> {
+    stream_in_chunks(SPECTRA_CHUNK_ATOMS, records, work, sink)
+}
+
+/// As [`stream`], with about so many atoms to a chunk.
+pub(crate) fn stream_in_chunks<T: Send, E: Send>(
+    chunk_atoms: usize,
     mut records: impl Iterator<Item = Result<Record, RecordError>> + Send,
     work: impl Fn(&[Record]) -> Vec<Result<T, RecordError>> + Sync,
     mut sink: impl FnMut(Result<T, RecordError>) -> Result<(), E> + Send,
 ) -> Result<(), E> {
     let chunks = CHUNKS_PER_THREAD * rayon::current_num_threads();
     let mut records = records.by_ref().fuse();
-    let (mut waiting, mut done) = (read_round(&mut records, chunks), Vec::<Vec<_>>::new());
+    let (mut waiting, mut done) =
+        (read_round(&mut records, chunks, chunk_atoms), Vec::<Vec<_>>::new());
     while !waiting.is_empty() {
         let (next, finished) = rayon::join(
             || {
                 done.into_iter().flatten().try_for_each(&mut sink)?;
-                Ok(read_round(&mut records, chunks))
+                Ok(read_round(&mut records, chunks, chunk_atoms))
             },
             || waiting.into_par_iter().with_max_len(1).map(|chunk| chunk.run(&work)).collect(),
         );
@@ -58,6 +71,7 @@ impl Chunk {
 fn read_round(
     records: &mut impl Iterator<Item = Result<Record, RecordError>>,
     chunks: usize,
+    most_atoms: usize,
 ) -> Vec<Chunk> {
     let (mut round, mut chunk) = (Vec::new(), Chunk::default());
     let (mut chunk_atoms, mut round_atoms) = (0, 0);
@@ -74,10 +88,10 @@ fn read_round(
             }
         }
         chunk_atoms += atoms.max(8);
-        if chunk_atoms >= CHUNK_ATOMS {
+        if chunk_atoms >= most_atoms {
             round.push(std::mem::take(&mut chunk));
             round_atoms += std::mem::take(&mut chunk_atoms);
-            if round_atoms >= chunks * CHUNK_ATOMS {
+            if round_atoms >= chunks * most_atoms {
                 return round;
             }
         }

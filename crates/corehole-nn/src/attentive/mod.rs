@@ -7,20 +7,18 @@ mod tests;
 
 use std::sync::Arc;
 
-use corehole_mol::chem::N_ATOM_FEATURES;
+use corehole_mol::chem::{Features, N_ATOM_FEATURES};
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use graph::Batch;
-
 use crate::error::{Result, check_range};
 use crate::ops::{
-    Formula, Real, Segments, Tensor, attend, blocks, dense, elementwise, gather, pointwise,
+    Formula, Mask, Real, Segments, Tensor, attend, blocks, dense, elementwise, gather, pointwise,
     sum_segments,
 };
 use crate::parameters::{Layout, Linear, Weights};
-use graph::N_EDGE_FEATURES;
+use graph::{Batch, N_EDGE_FEATURES};
 
 /// The size and variant of an Attentive FP.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -78,23 +76,37 @@ struct Block {
 }
 
 /// The source of dropout masks, in training.
-struct Dropout<'a> {
-    weights: &'a Weights,
+struct Dropout {
     rng: Option<ChaCha8Rng>,
     share: f32,
 }
 
-impl Dropout<'_> {
-    fn apply(&mut self, input: &Tensor) -> Tensor {
-        let Some(rng) = &mut self.rng else { return input.clone() };
-        let [rows, columns] = input.dims();
-        let mut draws = vec![0u8; rows * columns];
-        rng.fill(&mut draws[..]);
-        let lowest_kept = (self.share * 256.0) as u8;
-        let gain = 256.0 / (256.0 - f32::from(lowest_kept));
-        let mask = draws.into_iter().map(|draw| if draw >= lowest_kept { gain } else { 0.0 });
-        input.clone() * self.weights.constant(mask.collect(), columns)
+impl Dropout {
+    fn mask(&mut self) -> Option<Mask> {
+        Some(Mask { seed: self.rng.as_mut()?.random(), share: self.share })
     }
+
+    fn apply(&mut self, input: &Tensor) -> Tensor {
+        self.mask().map_or_else(|| input.clone(), |mask| mask.gather(input, 0..input.dims()[0]))
+    }
+}
+
+/// Groups that attend to their members: group i has the row `centres[i]` of `own`, and its members
+/// are rows of `others`.
+struct Attention<'a> {
+    own: &'a Tensor,
+    centres: &'a [usize],
+    others: &'a Tensor,
+    groups: &'a Arc<Segments>,
+    kind: Members,
+}
+
+/// What the members are, which decides where dropout acts.
+#[derive(Clone, Copy, PartialEq)]
+enum Members {
+    Edges,
+    Neighbours,
+    Atoms,
 }
 
 impl AttentiveFp {
@@ -118,11 +130,12 @@ impl AttentiveFp {
     pub fn forward(
         &self,
         weights: &Weights,
-        batch: &Batch,
+        molecules: &[&Features],
         rng: Option<ChaCha8Rng>,
     ) -> [Tensor; 2] {
         let share = self.config.dropout;
-        let dropout = &mut Dropout { weights, rng: rng.filter(|_| share > 0.0), share };
+        let dropout = &mut Dropout { rng: rng.filter(|_| share > 0.0), share };
+        let batch = Batch::new(molecules, self.layers.len(), dropout.rng.is_none());
         let embed = |layer: &Linear, values: &[f32], columns| {
             elementwise(
                 Leaky,
@@ -130,31 +143,36 @@ impl AttentiveFp {
             )
         };
         let mut atoms = embed(&self.atom, &batch.atoms, N_ATOM_FEATURES);
-        for (index, layer) in self.layers.iter().enumerate() {
-            let context = match index {
-                _ if batch.edges.is_empty() => atoms.zeros_like(),
-                0 => layer.context(
-                    &batch.incoming,
-                    &atoms,
-                    &embed(&self.edge, &batch.edges, N_EDGE_FEATURES),
+        for (index, (layer, surroundings)) in self.layers.iter().zip(&batch.layers).enumerate() {
+            let (centres, groups) = (&surroundings.centres[..], &surroundings.neighbours);
+            let context = if groups.members.is_empty() {
+                weights.constant(vec![0.0; centres.len() * self.config.hidden], self.config.hidden)
+            } else {
+                let (others, kind) = match index {
+                    0 => (&embed(&self.edge, &batch.edges, N_EDGE_FEATURES), Members::Edges),
+                    _ => (&atoms, Members::Neighbours),
+                };
+                layer.context(
+                    weights,
+                    Attention { own: &atoms, centres, others, groups, kind },
                     dropout,
-                    true,
-                ),
-                _ => layer.context(&batch.neighbours, &atoms, &atoms, dropout, true),
+                )
             };
-            atoms = layer.step(weights, &context, &atoms, Gru { relu: true });
+            atoms = layer.step(weights, &context, &atoms, centres, Gru { relu: true });
         }
         let sums = sum_segments(&batch.molecules, &atoms);
-        let mut state = sums.clone();
+        let (mut state, centres) = (sums.clone(), &(0..molecules.len()).collect::<Vec<_>>());
         for readout in &self.readouts {
-            let context = readout.context(
-                &batch.molecules,
-                &elementwise(Relu, [&state]),
-                &atoms,
-                dropout,
-                false,
-            );
-            state = readout.step(weights, &context, &state, Gru { relu: false });
+            let own = &elementwise(Relu, [&state]);
+            let attention = Attention {
+                own,
+                centres,
+                others: &atoms,
+                groups: &batch.molecules,
+                kind: Members::Atoms,
+            };
+            let context = readout.context(weights, attention, dropout);
+            state = readout.step(weights, &context, &state, centres, Gru { relu: false });
         }
         let mut descriptors = elementwise(Relu, [&state]);
         if self.config.normalise {
@@ -180,38 +198,58 @@ impl Block {
     }
 
     /// elu(Σ_j α_j value(m_j)) with α = softmax_j leaky(score([p; m_j])), for each group's p.
-    fn context(
-        &self,
-        groups: &Arc<Segments>,
-        p: &Tensor,
-        m: &Tensor,
-        dropout: &mut Dropout,
-        drops_score: bool,
-    ) -> Tensor {
-        let (weights, width) = (dropout.weights, p.dims()[1]);
-        let members = groups.members.iter().copied();
-        let scores = if drops_score && dropout.rng.is_some() {
-            let pairs = Tensor::cat(vec![gather(p, groups.owners()), gather(m, members)], 1);
-            self.score.forward(weights, &dropout.apply(&pairs))
-        } else {
-            // Without a mask for each pair, the score is one term for p plus one for m.
-            let half = |first| weights[self.score.weight].clone().narrow(0, first, width);
-            let of_p = dense(p, &half(0), self.score.bias.map(|bias| &weights[bias]));
-            gather(&of_p, groups.owners()) + gather(&dense(m, &half(width), None), members)
+    fn context(&self, weights: &Weights, attention: Attention, dropout: &mut Dropout) -> Tensor {
+        let Attention { own, centres, others, groups, kind } = attention;
+        let width = own.dims()[1];
+        let mut term = |table: &Tensor, rows: Vec<usize>, first: usize| {
+            let half = weights[self.score.weight].clone().narrow(0, first, width);
+            match dropout.mask().filter(|_| kind != Members::Atoms) {
+                Some(mask) => mask.project(table, rows, &half),
+                None => gather(&dense(table, &half, None), rows),
+            }
         };
+        let owners = groups.owners().map(|group| centres[group]).collect();
+        let terms = term(own, owners, 0) + term(others, groups.members.clone(), width);
+        let scores =
+            self.score.bias.into_iter().fold(terms, |sum, bias| sum + weights[bias].clone());
+        let scores = burn::tensor::activation::leaky_relu(scores, 0.01);
         // The α add up to 1, so `value` can follow the sum. An empty group must not get its bias.
-        let pooled =
-            attend(groups, &dropout.apply(m), &burn::tensor::activation::leaky_relu(scores, 0.01));
+        let pooled = match dropout.mask().filter(|_| kind == Members::Edges) {
+            Some(mask) => {
+                let in_order = Segments {
+                    offsets: groups.offsets.clone(),
+                    members: (0..groups.members.len()).collect(),
+                };
+                attend(
+                    &Arc::new(in_order),
+                    &mask.gather(others, groups.members.iter().copied()),
+                    &scores,
+                )
+            }
+            None => attend(groups, &dropout.apply(others), &scores),
+        };
         let context = elementwise(Elu, [&self.value.forward(weights, &pooled)]);
         let filled: Vec<f32> =
             (0..groups.len()).map(|group| f32::from(!groups.range(group).is_empty())).collect();
         if filled.contains(&0.0) { context * weights.constant(filled, 1) } else { context }
     }
 
-    fn step(&self, weights: &Weights, context: &Tensor, state: &Tensor, gru: Gru) -> Tensor {
-        let (a, b) =
-            (self.from_context.forward(weights, context), self.from_state.forward(weights, state));
-        pointwise(gru, state.dims()[1], [blocks(&a, 0, 3), blocks(&b, 0, 3), blocks(state, 0, 1)])
+    /// The new state of each group, whose old one is its centre's row of `state`.
+    fn step(
+        &self,
+        weights: &Weights,
+        context: &Tensor,
+        state: &Tensor,
+        centres: &[usize],
+        gru: Gru,
+    ) -> Tensor {
+        let in_place = centres.iter().copied().eq(0..state.dims()[0]);
+        let of_centres =
+            |table: Tensor| if in_place { table } else { gather(&table, centres.iter().copied()) };
+        let a = self.from_context.forward(weights, context);
+        let (b, state) =
+            (of_centres(self.from_state.forward(weights, state)), of_centres(state.clone()));
+        pointwise(gru, state.dims()[1], [blocks(&a, 0, 3), blocks(&b, 0, 3), blocks(&state, 0, 1)])
     }
 }
 

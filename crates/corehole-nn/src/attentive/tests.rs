@@ -45,7 +45,8 @@ fn outputs_and_gradients_match_the_golden() {
     let graph = |molecule: &Value| {
         features(&Molecule::from_smiles(molecule["smiles"].as_str().unwrap()).unwrap())
     };
-    let batch = Batch::new(&molecules.iter().map(graph).collect::<Vec<_>>());
+    let graphs: Vec<_> = molecules.iter().map(graph).collect();
+    let batch: Vec<_> = graphs.iter().collect();
     let mut layout = Layout::default();
     let network =
         AttentiveFp::new(&mut layout, &AttentiveConfig { hidden: 8, ..AttentiveConfig::PAPER }, 3);
@@ -75,15 +76,17 @@ fn the_papers_size_has_the_papers_number_of_parameters() {
     assert_eq!(layout.count(), 2_254_016);
 }
 
+/// Dropout takes another route, on which no states are shared.
 #[test]
-fn dropout_zeroes_its_share_and_keeps_the_mean() {
+fn dropping_almost_nothing_changes_almost_nothing() {
     use rand::SeedableRng;
-    let mut layout = Layout::default();
-    let ones = layout.add("ones", [200, 100], crate::parameters::Init::Constant(1.0));
-    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let graphs = ["CC(C)CO", "C", "c1ccccc1O", "CCO"]
+        .map(|smiles| features(&Molecule::from_smiles(smiles).unwrap()));
+    let (mut layout, mut rng) = (Layout::default(), ChaCha8Rng::seed_from_u64(0));
+    let config = AttentiveConfig { hidden: 20, dropout: 1e-6, ..AttentiveConfig::default() };
+    let network = AttentiveFp::new(&mut layout, &config, 2);
     let weights = layout.weights(layout.initialise(&mut rng));
-    let dropped =
-        values(Dropout { weights: &weights, rng: Some(rng), share: 0.5 }.apply(&weights[ones]));
-    assert!(dropped.iter().all(|&value| value == 0.0 || value == 2.0));
-    assert!((dropped.iter().sum::<f32>() / 20_000.0 - 1.0).abs() < 0.03);
+    let [plain, dropped] = [None, Some(rng)]
+        .map(|rng| network.forward(&weights, &graphs.each_ref(), rng).map(values).concat());
+    assert_close(&dropped, &plain, 1e-5, "outputs");
 }

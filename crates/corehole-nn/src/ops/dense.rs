@@ -38,11 +38,13 @@ fn multiply_add(left: Matrix, right: Matrix, product: Product, bias: Option<&[f3
     };
     let (rows, depth, left_rs, left_cs) = layout(left, product == Product::LeftTransposed);
     let (inner, columns, right_rs, right_cs) = layout(right, product == Product::RightTransposed);
-    let mut output = bias.map_or_else(|| vec![0.0; rows * columns], |bias| bias.repeat(rows));
-    assert!(depth == inner && output.len() == rows * columns, "the factors' shapes agree");
+    let size = rows * columns;
+    let mut output = bias.map_or_else(|| Vec::with_capacity(size), |bias| bias.repeat(rows));
+    let bias_fits = bias.is_none_or(|bias| bias.len() == columns);
+    assert!(depth == inner && depth > 0 && bias_fits, "the factors' shapes agree");
     #[expect(unsafe_code, reason = "gemm takes pointers")]
     // SAFETY: a `Matrix` holds at least rows × columns values, the strides above stay within them,
-    // and the output is a buffer of its own with the checked length.
+    // and the output has room for the product. Without a bias, gemm writes all of it and reads none.
     unsafe {
         gemm::gemm(
             rows,
@@ -65,6 +67,7 @@ fn multiply_add(left: Matrix, right: Matrix, product: Product, bias: Option<&[f3
             false,
             gemm::Parallelism::None,
         );
+        output.set_len(size);
     }
     output
 }

@@ -6,6 +6,7 @@
 
 mod broaden;
 mod dense;
+mod dropout;
 mod gather;
 mod lanes;
 mod message;
@@ -31,6 +32,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 pub(crate) use broaden::broaden;
 pub(crate) use dense::{Product, dense, multiply};
+pub(crate) use dropout::Mask;
 pub(crate) use gather::gather;
 pub(crate) use message::{Edge, Edges, Path, Rule, message};
 pub(crate) use pointwise::{Formula, blocks, elementwise, pointwise};

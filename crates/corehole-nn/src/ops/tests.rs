@@ -101,6 +101,23 @@ fn gathering() {
 }
 
 #[test]
+fn dropping() {
+    let mask = Mask { seed: 7, share: 0.25 };
+    check([[4, 21]], |[x]| mask.gather(x, [3, 0, 3, 1, 2]));
+    check([[4, 21], [21, 1]], |[x, weight]| mask.project(x, [3, 0, 3, 1, 2], weight));
+
+    let ones = tensor(vec![1.0; 100], 100, &Device::flex());
+    let [first, second] =
+        [mask, Mask { seed: 8, ..mask }].map(|mask| values(mask.gather(&ones, [0; 200])));
+    assert!(first.iter().all(|&value| value == 0.0 || value == 1.0 / 0.75));
+    let mean_product =
+        |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>() / 20_000.0;
+    for other in [&[1.0; 20_000][..], &first[1..], &first[100..], &second] {
+        assert!((mean_product(&first, other) - 1.0).abs() < 0.03, "the masks are independent");
+    }
+}
+
+#[test]
 fn pooling() {
     let segments = Arc::new(Segments { offsets: vec![0, 3, 3, 5], members: vec![1, 2, 3, 0, 2] });
     check([[4, 21], [5, 1]], |[values, scores]| attend(&segments, values, scores));

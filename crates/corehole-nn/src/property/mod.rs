@@ -12,15 +12,15 @@ pub use domain::Domain;
 pub use training::{PropertyRow, PropertyTable};
 
 use crate::archive::{Archive, Array, write_atomically};
-use crate::attentive::{AttentiveFp, Batch};
+use crate::attentive::AttentiveFp;
 use crate::card::{self, Card, Outputs, PropertiesCard, Provenance, Target};
 use crate::error::{Error, Result, check_range};
 use crate::ops;
 use crate::parameters::{Layout, Weights};
 use crate::settings::Architecture;
 
-/// Molecules that one thread predicts at a time.
-const GROUP: usize = 24;
+/// Molecules that one thread predicts at a time. The more, the more surroundings they share.
+const GROUP: usize = 256;
 /// The elements of the atom features, and hydrogen.
 const N_ELEMENTS: usize = 44;
 
@@ -110,8 +110,10 @@ impl PropertyModel {
         let group = |molecules: &[&Molecule]| {
             let features: Vec<Features> =
                 molecules.iter().map(|molecule| features(molecule)).collect();
-            let [descriptors, outputs] =
-                self.network.forward(&self.weights, &Batch::new(&features), None).map(ops::values);
+            let [descriptors, outputs] = self
+                .network
+                .forward(&self.weights, &features.iter().collect::<Vec<_>>(), None)
+                .map(ops::values);
             let rows = descriptors
                 .chunks_exact(self.descriptor_length())
                 .zip(outputs.chunks_exact(self.targets().len()));

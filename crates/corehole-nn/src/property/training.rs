@@ -6,7 +6,7 @@ use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
 use super::{Domain, N_ELEMENTS, PropertyModel, composition, design, features, sum_over_atoms};
-use crate::attentive::{AttentiveFp, Batch};
+use crate::attentive::AttentiveFp;
 use crate::card::{Fingerprint, PropertiesCard, Provenance, Target};
 use crate::error::{Error, Result};
 use crate::ops::Tensor;
@@ -66,14 +66,14 @@ struct SquaredError<'a>(&'a AttentiveFp);
 
 impl Objective for SquaredError<'_> {
     type Sample = Sample;
-    const SHARD: usize = 64;
+    const SHARD: usize = 128;
 
     fn terms(sample: &Sample) -> usize {
         sample.outputs.len()
     }
 
     fn loss(&self, weights: &Weights, samples: &[&Sample], step: Step) -> Tensor {
-        let batch = Batch::new(samples.iter().map(|sample| &sample.features));
+        let batch: Vec<_> = samples.iter().map(|sample| &sample.features).collect();
         let [_, outputs] = self.0.forward(weights, &batch, step.rng());
         let truth = samples.iter().flat_map(|sample| &sample.outputs).copied().collect();
         let error = outputs - weights.constant(truth, samples[0].outputs.len());

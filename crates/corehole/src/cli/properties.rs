@@ -11,8 +11,9 @@ use serde_json::{Map, Value, json};
 use super::input::Molecules;
 use super::output::{Output, choose_format, protect};
 use super::report::Report;
+use crate::embedded_property_model;
 use crate::export::{self, spreadsheet_text};
-use crate::{embedded_property_model, stream};
+use crate::stream::{GRAPH_CHUNK_ATOMS, stream_in_chunks};
 
 /// Predict QM9's 12 properties with Attentive FP, and give its descriptors
 #[derive(clap::Args)]
@@ -58,7 +59,8 @@ impl Args {
         let records = self.molecules.records(report)?;
         let mut output = Output::create(self.output.as_deref())?;
         let mut answered = 0;
-        stream(
+        stream_in_chunks(
+            GRAPH_CHUNK_ATOMS,
             records,
             |records| self.answer(&model, format, records),
             |outcome| {

@@ -11,7 +11,8 @@ use corehole_select::{BitSets, Counts};
 
 use super::space::{Space, ecfp_vector, maccs_vector};
 use super::{Method, Pool};
-use crate::{Error, Model, Result, stream};
+use crate::stream::{GRAPH_CHUNK_ATOMS, stream_in_chunks};
+use crate::{Error, Model, Result};
 
 /// What makes two molecules alike.
 #[derive(Clone, Copy, Debug)]
@@ -148,7 +149,7 @@ impl Items {
             };
             records.iter().zip(graphs).map(outcome).collect()
         };
-        let Ok(()) = stream(records, work, |outcome| {
+        let Ok(()) = stream_in_chunks(GRAPH_CHUNK_ATOMS, records, work, |outcome| {
             match outcome {
                 Ok((record_index, smiles, description)) => {
                     note(self.insert(smiles, description), record_index)
