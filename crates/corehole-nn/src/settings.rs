@@ -135,10 +135,13 @@ impl Settings {
     pub fn standard(architecture: &str) -> Result<Self> {
         let recipe = Recipe::default();
         Ok(match architecture {
-            "tensor" => Self { network: Architecture::Tensor(TensorConfig::default()), recipe },
+            "tensor" => Self {
+                network: Architecture::Tensor(TensorConfig::default()),
+                recipe: Recipe { epochs: 100, learning_rate: 7e-3, ..recipe },
+            },
             "attentive-fp" => Self {
                 network: Architecture::AttentiveFp(AttentiveConfig::default()),
-                recipe: Recipe { epochs: 20, batch: 256, weight_decay: 0.02, ..recipe },
+                recipe: Recipe { epochs: 10, batch: 256, weight_decay: 0.02, ..recipe },
             },
             variant => {
                 let paper = IsdConfig::paper(Self::variant(variant)?);

@@ -136,7 +136,7 @@ impl Training {
 
 /// Structures from the default model's training split, on which fine-tuning holds a model steady.
 fn rehearsal() -> Vec<Structure> {
-    let reader = Reader::new(&include_bytes!("../models/rehearsal.xyz.gz")[..], None);
+    let reader = Reader::new(&include_bytes!("../models/rehearsal.xyz")[..], None);
     let records = reader.expect("the embedded structures are whole").flatten();
     records
         .filter_map(|record| {

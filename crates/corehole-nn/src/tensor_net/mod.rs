@@ -47,7 +47,7 @@ pub struct TensorConfig {
 
 impl Default for TensorConfig {
     fn default() -> Self {
-        Self { hidden: 96, channels: 48, layers: 4, rbf: 16, lines: 48, cutoff_angstrom: 5.0 }
+        Self { hidden: 64, channels: 48, layers: 6, rbf: 16, lines: 48, cutoff_angstrom: 5.0 }
     }
 }
 
@@ -162,4 +162,54 @@ fn by_blocks<const N: usize>(
     std::array::from_fn(|index| {
         Tensor::cat(blocks.iter().map(|block| block[index].clone()).collect(), 0)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use corehole_mol::{Element, Structure};
+    use corehole_spectra::Edge;
+    use rand::rngs::ChaCha8Rng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::ops::tests::{assert_close, largest, with_plain};
+    use crate::train::{Objective, Step};
+
+    #[test]
+    fn the_whole_loss_and_its_gradients_equal_their_plain_forms() {
+        let (mut rng, mut layout, grid) =
+            (ChaCha8Rng::seed_from_u64(0), Layout::default(), Edge::C.grid());
+        let config = TensorConfig {
+            hidden: 18,
+            channels: 5,
+            layers: 2,
+            lines: 20,
+            ..TensorConfig::default()
+        };
+        let network = TensorNet::new(&mut layout, &config, grid);
+        let weights = layout.weights(layout.initialise(&mut rng));
+        let structure = Structure {
+            elements: vec![Element::C, Element::H, Element::O, Element::N, Element::H],
+            positions_angstrom: (0..5).map(|_| rng.random::<[f64; 3]>().map(|x| 3.0 * x)).collect(),
+            ..Structure::default()
+        };
+        let sample = TensorSample {
+            structure: &structure,
+            sites: vec![(0, 8.0), (3, 9.0)],
+            spectra: (0..2 * 6 * grid.bins).map(|_| rng.random()).collect(),
+            thresholds_ev: vec![8.5, 8.0],
+        };
+        let step = Step { progress: 0.5, pass: 0, seed: None };
+        let run = || {
+            weights.differentiate(|weights| {
+                TensorLoss::new(&network, grid, 6).loss(weights, &[&sample], step)
+            })
+        };
+        let ((loss, gradients), (plain_loss, plain_gradients)) = (run(), with_plain(run));
+        assert_close(&[loss], &[plain_loss], 1e-5 * loss, "loss");
+        for ((spec, fused), plain) in layout.specs.iter().zip(gradients).zip(plain_gradients) {
+            assert!(largest(&plain) > 0.0, "{} plays no part", spec.name);
+            assert_close(&fused, &plain, 1e-3 * largest(&plain), &spec.name);
+        }
+    }
 }

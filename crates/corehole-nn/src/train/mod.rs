@@ -136,7 +136,12 @@ impl<O: Objective> Run<'_, O> {
             if valid_loss.is_some_and(|loss| !loss.is_finite()) {
                 return Err(Error::Diverged { epoch: epoch + 1 });
             }
-            state.curve.push(Epoch { train_loss, valid_loss });
+            // Short decimals come back from a checkpoint's JSON exactly.
+            let rounded = |loss: f64| (loss * 1e9).round() / 1e9;
+            state.curve.push(Epoch {
+                train_loss: rounded(train_loss),
+                valid_loss: valid_loss.map(rounded),
+            });
             if recipe.patience > 0 && best_epoch(&state.curve) == Some(epoch) {
                 state.best = Some(state.values.clone());
             }
