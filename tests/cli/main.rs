@@ -2,7 +2,10 @@
 
 mod analysis;
 mod import_data;
+mod manual;
 mod predict;
 mod scratch;
 mod select;
 mod split;
+mod stored;
+mod train;

@@ -1,0 +1,57 @@
+//! Files that earlier versions wrote must open whole, and mean what they meant.
+
+use serde_json::Value;
+
+use crate::scratch::{Scratch, numbers};
+
+fn version_1() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.copy("tests/data/version-1", ".");
+    scratch
+}
+
+#[test]
+fn models_of_version_1_give_their_stored_answers() {
+    let scratch = version_1();
+    for (model, command, pointers) in [
+        (
+            "tensor",
+            "predict --atoms 1",
+            &["/sites/0/tensor", "/sites/0/binding_energy_ev", "/sites/0/expected_error"][..],
+        ),
+        ("isd", "predict --atoms 1 --direction 1,2,3", &["/spectrum", "/polarised"]),
+        ("attentive-fp", "properties", &["/properties/u0", "/properties/gap", "/descriptor"]),
+    ] {
+        let stored: Value = serde_json::from_str(&scratch.read(&format!("{model}.json"))).unwrap();
+        let run = scratch.ok(&format!(
+            "{command} examples/benzene.xyz --model {model}.safetensors --format json"
+        ));
+        for pointer in pointers {
+            let [now, then] =
+                [&run.json()[0], &stored].map(|answer| numbers(answer.pointer(pointer).unwrap()));
+            let scale = then.iter().fold(0.0, |largest, value| value.abs().max(largest));
+            assert_eq!(now.len(), then.len());
+            assert!(
+                now.iter().zip(then).all(|(now, then)| (now - then).abs() < 1e-4 * scale),
+                "{model} {pointer}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_checkpoint_of_version_1_resumes() {
+    let scratch = version_1();
+    for extension in ["xyz", "npz"] {
+        scratch.copy(
+            &format!("data/core-hole/labelled/queue-00000.{extension}"),
+            &format!("shard.{extension}"),
+        );
+    }
+    assert!(
+        scratch
+            .ok("train --data shard.xyz --config unfinished.toml -o unfinished")
+            .stderr
+            .contains("resuming after epoch")
+    );
+}
