@@ -3,7 +3,9 @@
 
 mod isd_painn;
 mod measured;
+mod models;
 mod options;
+mod speed;
 mod submo;
 
 use std::process::ExitCode;
@@ -23,6 +25,10 @@ enum Command {
     #[command(flatten)]
     Submo(submo::Command),
     Measured(measured::Args),
+    /// Retrain an embedded model on the repository's data
+    DefaultModel(models::Args),
+    /// Time corehole beside the programs in benches/baselines
+    Compare(speed::Args),
 }
 
 fn main() -> ExitCode {
@@ -30,6 +36,8 @@ fn main() -> ExitCode {
         Command::IsdPainn(command) => command.run(),
         Command::Submo(command) => command.run(),
         Command::Measured(args) => args.run(),
+        Command::DefaultModel(args) => args.run(),
+        Command::Compare(args) => args.run(),
     };
     if let Err(error) = &result {
         eprintln!("error: {error}");

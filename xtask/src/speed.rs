@@ -1,0 +1,66 @@
+//! `cargo xtask compare`.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::ensure;
+use corehole_benches::{Comparison, Outcome};
+
+use crate::options::repository;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Run only the contests whose row holds one of these words
+    only: Vec<String>,
+    /// For both sides
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    threads: usize,
+    /// How many times the two sides take turns
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    rounds: usize,
+    /// A Python with benches/baselines/requirements.txt installed
+    #[arg(long, value_name = "PROGRAM", default_value = "python3")]
+    python: PathBuf,
+    /// The corehole command to time [default: a fresh release build]
+    #[arg(long, value_name = "FILE")]
+    command: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<()> {
+        let command = match self.command {
+            Some(path) => path.canonicalize()?,
+            None => {
+                let mut cargo = Command::new(env!("CARGO"));
+                cargo
+                    .args(["build", "--release", "--package", "corehole"])
+                    .current_dir(repository(""));
+                ensure!(cargo.status()?.success(), "the release build failed");
+                // The alias runs xtask from the release folder too.
+                std::env::current_exe()?.with_file_name("corehole")
+            }
+        };
+        // The programs run in a scratch folder; a bare name is left for PATH to find.
+        let python = if self.python.components().count() > 1 {
+            std::path::absolute(self.python)?
+        } else {
+            self.python
+        };
+        let (threads, rounds, only) = (self.threads, self.rounds, self.only);
+        println!("| Work | Beside | Each second | corehole | The other | Ratio | Range |");
+        println!("|---|---|---|--:|--:|--:|--:|");
+        Comparison { root: repository(""), command, python, threads, rounds, only }.run(|outcome| {
+            let Outcome { work, beside, unit, .. } = outcome;
+            let ([ours, theirs], [low, ratio, high]) =
+                (outcome.median_rates().map(rounded), outcome.ratios().map(rounded));
+            println!(
+                "| {work} | {beside} | {unit} | {ours} | {theirs} | {ratio} | {low} to {high} |"
+            );
+        })
+    }
+}
+
+/// To three significant figures, or a whole number.
+fn rounded(value: f64) -> String {
+    format!("{value:.*}", (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize)
+}
