@@ -5,9 +5,11 @@ use rayon::prelude::*;
 use crate::picks::{mark_held, split_off_worse};
 use crate::{Error, Pick};
 
-/// The first pick is exact while it takes no more distances than this: up to 4,096 items.
-const FIRST_PICK_DISTANCES: usize = 1 << 24;
-const MIN_FIRST_PICK_SAMPLE: usize = 64;
+/// The exact first pick takes n² distances, so a larger pool is sampled.
+const MAX_ITEMS_FOR_EXACT_START: usize = 2048;
+const N_SAMPLED: usize = 64;
+/// An item that is still in the running after this many distances is worth preparing.
+const N_UNPREPARED_DISTANCES: usize = 3;
 const TASK_ITEMS: usize = 2048;
 
 /// A pool of items with a symmetric distance.
@@ -64,8 +66,8 @@ pub fn maxmin(pool: &dyn Distance, held: &[usize], k: usize) -> Result<Vec<Pick>
 /// The lowest index wins a tie.
 ///
 /// With nothing held, it starts from the item with the largest total distance to the pool. Above
-/// 4,096 items, totals are estimated from m evenly spaced items, and the exact totals of the best m
-/// decide; m is 2²⁴/n, and at least 64.
+/// 2,048 items, totals are estimated from 64 evenly spaced items, and the exact totals of the best
+/// 64 decide.
 pub fn maxsum(pool: &dyn Distance, held: &[usize], k: usize) -> Result<Vec<Pick>, Error> {
     let is_taken = mark_held(pool.n_items(), held, k)?;
     let start = |&is_taken| if is_taken { f64::NEG_INFINITY } else { 0.0 };
@@ -108,14 +110,21 @@ fn farthest_from_nearest(
 ) -> Pick {
     let mut best = Pick::NONE;
     for (index, (bound, n_compared)) in (offset..).zip(bounds.iter_mut().zip(n_compared)) {
-        while *bound > best.gain {
-            let Some(&other) = chosen.get(*n_compared) else {
-                best = Pick { index, gain: *bound };
-                break;
-            };
-            *bound = bound.min(pool.distance(index, other));
-            *n_compared += 1;
+        if *bound <= best.gain {
+            continue;
         }
+        let mut prepared = None;
+        for (step, &other) in chosen[*n_compared..].iter().enumerate() {
+            *bound = bound.min(match step {
+                ..N_UNPREPARED_DISTANCES => pool.distance(index, other),
+                _ => prepared.get_or_insert_with(|| pool.distances_from(index))(other),
+            });
+            *n_compared += 1;
+            if *bound <= best.gain {
+                break;
+            }
+        }
+        best = best.better(Pick { index, gain: *bound });
     }
     best
 }
@@ -123,7 +132,7 @@ fn farthest_from_nearest(
 /// The first pick, by the rule given for [`maxsum`].
 fn outermost(pool: &dyn Distance) -> usize {
     let n_items = pool.n_items();
-    let n_sampled = (FIRST_PICK_DISTANCES / n_items).max(MIN_FIRST_PICK_SAMPLE).min(n_items);
+    let n_sampled = if n_items <= MAX_ITEMS_FOR_EXACT_START { n_items } else { N_SAMPLED };
     let mut sums = vec![0.0; n_items];
     (0..n_sampled).for_each(|step| add_distances(pool, step * n_items / n_sampled, &mut sums));
     let mut finalists: Vec<Pick> = as_picks(&sums).collect();

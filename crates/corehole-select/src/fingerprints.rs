@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch};
 use crate::Distance;
 
 /// Slots of the table in which [`Counts`] looks features up: few enough for the nearest cache.
-const N_SLOTS: usize = 4096;
+const N_SLOTS: usize = 2048;
 
 /// Fingerprints of up to `64 * WORDS` bits, such as MACCS keys.
 #[derive(Clone, Debug, Default)]
@@ -68,7 +68,7 @@ impl Distance for Counts {
 
     fn distances_from(&self, a: usize) -> Box<dyn Fn(usize) -> f64 + Sync + '_> {
         // Look-ups in a table do not wait for each other, as the steps of a merge do.
-        let mut table = Box::new([(0, 0); N_SLOTS]);
+        let mut table = vec![(0, 0); N_SLOTS];
         let mut crowded_out = Vec::new();
         for &feature in self.features(a) {
             match &mut table[feature.0 as usize % N_SLOTS] {
@@ -77,12 +77,16 @@ impl Distance for Counts {
             }
         }
         Box::new(move |b| {
-            let features = self.features(b);
+            let (features, table) = (self.features(b), &table[..N_SLOTS]);
             let in_table = features.iter().map(|&(id, count)| {
                 let (found, other_count) = table[id as usize % N_SLOTS];
                 u64::from(count.min(other_count) * u32::from(found == id))
             });
-            self.distance_given(a, b, in_table.sum::<u64>() + shared_count(&crowded_out, features))
+            let outside = crowded_out.iter().map(|&(id, count)| {
+                let found = features.binary_search_by_key(&id, |feature| feature.0);
+                found.map_or(0, |place| u64::from(count.min(features[place].1)))
+            });
+            self.distance_given(a, b, in_table.sum::<u64>() + outside.sum::<u64>())
         })
     }
 }

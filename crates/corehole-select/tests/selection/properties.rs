@@ -118,6 +118,22 @@ fn the_sampled_first_pick_finds_the_outermost_row() {
 }
 
 #[test]
+fn lazy_maxmin_on_counts_equals_the_plain_rule() {
+    let (mut rng, mut pool) = (ChaCha8Rng::seed_from_u64(6), Counts::default());
+    for _ in 0..200 {
+        pool.push(&[(); 12].map(|()| (512 * rng.random_range(0..40), rng.random_range(1..4))));
+    }
+    let mut chosen = vec![7];
+    for pick in maxmin(&pool, &[7], 60).unwrap() {
+        let nearest =
+            |item| chosen.iter().map(|&other| pool.distance(item, other)).fold(1.0, f64::min);
+        let best = (0..200).rev().max_by(|&a, &b| nearest(a).total_cmp(&nearest(b))).unwrap();
+        assert_eq!(pick, Pick { index: best, gain: nearest(best) });
+        chosen.push(best);
+    }
+}
+
+#[test]
 fn impossible_requests_are_errors() {
     let pool = uniform(3, 2, 1.0, 4);
     assert_eq!(maxmin(&pool, &[1], 3), Err(Error::TooFewCandidates { k: 3, n_candidates: 2 }));
