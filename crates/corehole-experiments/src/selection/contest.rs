@@ -9,7 +9,7 @@ use corehole::select::{
 };
 use rayon::prelude::*;
 
-use crate::statistics::mean;
+use crate::statistics::{deviation, mean};
 
 /// Random subsets whose mean WDUD is the unit of the others'.
 pub(super) const N_RANDOM_SETS: u64 = 100;
@@ -61,6 +61,9 @@ impl<'a> Contest<'a> {
 
         let properties = contest.enter_network(model, ["SubMo-GNN", "MS-GNN", "MM-GNN"])?;
         contest.enter("WG-GNN", &wasserstein_greedy(&properties, &[], k)?);
+        // The descriptor without the directions that the head ignores: do those help or hinder?
+        contest
+            .enter("log-det P", &greedy(&mut LogDet::new(&standardised(&properties)?)?, &[], k)?);
         let both = |pool: &dyn Distance| {
             Ok::<_, corehole::Error>([maxsum(pool, &[], k)?, maxmin(pool, &[], k)?])
         };
@@ -137,4 +140,16 @@ impl<'a> Contest<'a> {
         let pools: [&dyn Distance; 2] = [&self.keys, &self.counts];
         pools.map(|pool| mean_pairwise_distance(pool, items).unwrap_or(0.0))
     }
+}
+
+/// Each column with mean 0 and deviation 1.
+fn standardised(vectors: &Vectors) -> Result<Vectors> {
+    let scale_of = |column: usize| {
+        let values: Vec<f64> = vectors.rows().map(|row| row[column].into()).collect();
+        (mean(&values) as f32, (deviation(&values) as f32).max(f32::MIN_POSITIVE))
+    };
+    let scales: Vec<(f32, f32)> = (0..vectors.width()).map(scale_of).collect();
+    let values = vectors.rows().flat_map(|row| row.iter().zip(&scales));
+    let values = values.map(|(value, (centre, spread))| (value - centre) / spread);
+    Ok(Vectors::new(values.collect(), vectors.width())?)
 }

@@ -72,6 +72,7 @@ pub fn run(
             format!(
                 "WDUD is rescaled by the mean of {N_RANDOM_SETS} random sets, and lower is more diverse"
             ),
+            "P: the 12 predicted properties, standardised, in place of the descriptor".into(),
             format!(
                 "N and no N: Attentive FP of width {} with and without normalisation, {} epochs on {} molecules",
                 plan.network.hidden,

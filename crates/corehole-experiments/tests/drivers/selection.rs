@@ -31,7 +31,7 @@ fn the_selectors_beat_random_picks_on_what_they_aim_at() {
             .unwrap()
             .1
     };
-    assert_eq!(column(&csv, "selector").len(), 15 * (18 + 2));
+    assert_eq!(column(&csv, "selector").len(), 16 * (18 + 2));
     assert!(value("WG-GNN", "gap") < 0.8 && value("WG-GNN", "zpve") < 0.8);
     assert!(
         value("MS-MK", "maccs") > value("MS-EF", "maccs")
