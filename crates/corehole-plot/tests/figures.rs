@@ -123,7 +123,6 @@ proptest! {
             Series::area(&x, &y).dashed(),
             Series::points(&x, &y).colour_by(&y, "y").errors(&x),
             Series::band(&x, &y, &x),
-            Series::sticks(&x, &y),
             Series::bars(&y),
         ];
         let axis = if is_log { Axis::new("y").log() } else { Axis::new("y") };

@@ -131,11 +131,10 @@ impl Chart {
     }
 
     fn scales(&self, frame: Rect) -> (Scale<'_>, Scale<'_>) {
-        let has_loose_ends =
-            self.series.iter().any(|s| matches!(s.kind, Kind::Points | Kind::Sticks));
+        let has_points = self.series.iter().any(|series| series.kind == Kind::Points);
         let x_values =
             self.series.iter().flat_map(|series| &series.x).chain(&self.x_rules).copied();
-        let x_room = if has_loose_ends { [0.04; 2] } else { [0.0; 2] };
+        let x_room = if has_points { [0.04; 2] } else { [0.0; 2] };
         let x = self.x.scale(x_values, x_room, [frame.left, frame.right]);
 
         let is_shown =
@@ -146,7 +145,6 @@ impl Chart {
         let headroom = if self.markers.is_empty() { 0.05 } else { 0.16 };
         let [low, high] = extent(y_values.clone()).unwrap_or_default();
         // Curves and bars stand on the axis, also when rounding leaves them just off it.
-        let has_points = self.series.iter().any(|series| series.kind == Kind::Points);
         let stands_on_zero = !has_points && !self.y.is_log && low.abs() <= 0.002 * high;
         let y_values = y_values.chain(stands_on_zero.then_some(0.0));
         let footroom = if stands_on_zero { 0.0 } else { 0.05 };

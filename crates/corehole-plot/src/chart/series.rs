@@ -34,7 +34,6 @@ pub(super) enum Kind {
     Line,
     Area,
     Points,
-    Sticks,
     Bars,
     Band { high: Vec<f64> },
 }
@@ -64,11 +63,6 @@ impl Series {
     /// A dot at each point.
     pub fn points(x: &[impl Copy + Into<f64>], y: &[impl Copy + Into<f64>]) -> Self {
         Self::new(Kind::Points, widen(x), widen(y), 7.0)
-    }
-
-    /// An upright stroke from zero to each point, as for the lines of a spectrum.
-    pub fn sticks(x: &[impl Copy + Into<f64>], y: &[impl Copy + Into<f64>]) -> Self {
-        Self::new(Kind::Sticks, widen(x), widen(y), 1.8)
     }
 
     /// A tint between two curves.
@@ -149,7 +143,7 @@ impl Series {
                 heights.extend(high.get(index));
             }
         }
-        if matches!(self.kind, Kind::Area | Kind::Sticks | Kind::Bars) {
+        if matches!(self.kind, Kind::Area | Kind::Bars) {
             heights.push(0.0);
         }
         heights
@@ -186,10 +180,6 @@ impl Series {
                     shapes.push(Shape::Polygon { points, colour, opacity: self.opacity });
                 }
             }
-            Kind::Sticks => {
-                let stick = |&[x, y]: &Point| Shape::segment([x, floor], [x, y], pen);
-                shapes.extend(placed.iter().flatten().map(stick));
-            }
             Kind::Bars => shapes.extend(self.pairs().filter_map(|(x, y)| {
                 let [left, top] = place(x - 0.45 * bar_width, y)?;
                 let [right, _] = place(x + 0.45 * bar_width, y)?;
@@ -215,7 +205,6 @@ impl Series {
             Kind::Line | Kind::Area => {
                 Shape::segment([within.left, y], [within.right, y], self.pen(colour))
             }
-            Kind::Sticks => Shape::segment([x, within.top], [x, within.bottom], self.pen(colour)),
             Kind::Points => Shape::disc([x, y], self.width.max(6.0) / 2.0, colour),
             Kind::Bars => Shape::block(within, colour, 1.0),
             Kind::Band { .. } => Shape::block(within, colour, self.opacity),

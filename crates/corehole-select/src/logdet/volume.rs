@@ -35,20 +35,6 @@ impl Volume {
         Ok(Self { width, factor, basis: OnceLock::new() })
     }
 
-    /// Restores a set from its [`Self::factor`].
-    pub fn from_factor(factor: Vec<f64>) -> Result<Self, Error> {
-        let width = (2 * factor.len()).isqrt();
-        if triangle(width) != factor.len() {
-            return Err(Error::Ragged { n_values: factor.len(), width });
-        }
-        Ok(Self { width, factor, basis: OnceLock::new() })
-    }
-
-    /// All that is kept of the set: the rows of W, each as far as the diagonal.
-    pub fn factor(&self) -> &[f64] {
-        &self.factor
-    }
-
     /// The value f of the set.
     pub fn logdet(&self) -> f64 {
         (1..=self.width).map(|row| -2.0 * self.factor[triangle(row) - 1].ln()).sum()

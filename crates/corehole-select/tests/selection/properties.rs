@@ -215,12 +215,11 @@ proptest! {
     }
 
     #[test]
-    fn a_stored_volume_gives_each_rows_rise_of_the_determinant(width in 1..40_usize, seed: u64) {
+    fn a_volume_gives_each_rows_rise_of_the_determinant(width in 1..40_usize, seed: u64) {
         let pool = uniform(25, width, 1.0, seed);
         let set: Vec<usize> = (0..12).collect();
         let mut volume = Volume::new(width).unwrap();
         volume.extend(&subset(&pool, &set)).unwrap();
-        let volume = Volume::from_factor(volume.factor().to_vec()).unwrap();
         prop_assert!((volume.logdet() - logdet_of(&pool, &set)).abs() < 1e-9);
         for (row, gain) in volume.gains(&pool).unwrap().into_iter().enumerate().skip(set.len()) {
             let rise = logdet_of(&pool, &[&set[..], &[row]].concat()) - volume.logdet();
