@@ -113,6 +113,10 @@ fn is_bare(skeleton: &Skeleton, atom: usize) -> bool {
             dot(a.direction, b.direction) > BENT_COSINE && !is_triple(a) && !is_triple(b)
         }
         (Element::C, [a, b, c]) => volume([a, b, c]) > PYRAMIDAL_VOLUME && is_longer(-0.045),
+        // Two nitrogens alone are N₂ only at the length of a triple bond.
+        (Element::N, [arm]) if partner(arm) == Element::N && skeleton.arms(arm.atom).len() == 1 => {
+            is_longer(-0.22)
+        }
         // A nitrogen can end a chain only with a triple bond, or as in an azide.
         (Element::N, [arm]) => skeleton.arms(arm.atom).len() > 2 && is_longer(-0.25),
         _ => false,

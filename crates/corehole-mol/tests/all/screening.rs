@@ -101,6 +101,19 @@ fn molecules_that_lost_hydrogens_are_refused() {
 }
 
 #[test]
+fn hydrazine_and_diazene_without_hydrogens_are_not_nitrogen() {
+    let pair = |length_angstrom| {
+        build([(Element::N, [0.0; 3]), (Element::N, [length_angstrom, 0.0, 0.0])]).screen(&ELEMENTS)
+    };
+    assert_eq!(pair(1.098), Ok(()));
+    assert!(
+        [1.25, 1.45]
+            .into_iter()
+            .all(|length| matches!(pair(length), Err(Refusal::MissingHydrogens(_))))
+    );
+}
+
+#[test]
 fn unsound_coordinates_are_named() {
     let good = only(sample("xyz")).structure;
     for (factor, unit) in [(1.0 / BOHR_ANGSTROM, "bohr"), (0.1, "nm"), (100.0, "pm")] {
