@@ -7,6 +7,7 @@ mod models;
 mod options;
 mod speed;
 mod submo;
+mod user_files;
 
 use std::process::ExitCode;
 
@@ -25,6 +26,7 @@ enum Command {
     #[command(flatten)]
     Submo(submo::Command),
     Measured(measured::Args),
+    UserFiles(user_files::Args),
     /// Retrain an embedded model on the repository's data
     DefaultModel(models::Args),
     /// Time corehole beside the programs in benches/baselines
@@ -36,6 +38,7 @@ fn main() -> ExitCode {
         Command::IsdPainn(command) => command.run(),
         Command::Submo(command) => command.run(),
         Command::Measured(args) => args.run(),
+        Command::UserFiles(args) => args.run(),
         Command::DefaultModel(args) => args.run(),
         Command::Compare(args) => args.run(),
     };

@@ -13,6 +13,7 @@ pub mod isd_painn;
 pub mod measured;
 pub mod normalisation;
 pub mod selection;
+pub mod user_files;
 
 mod lab;
 mod preset;

@@ -145,7 +145,7 @@ fn predict(model: &Model, path: &Path) -> Result<Vec<Prediction>> {
     predictions.into_iter().collect::<Result<_, _>>().map_err(in_file(path))
 }
 
-fn rows<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+pub(crate) fn rows<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     let rows = csv::Reader::from_path(path).and_then(|reader| reader.into_deserialize().collect());
     rows.map_err(in_file(path))
 }
