@@ -1,8 +1,12 @@
 //! Each piece of work, and what it is measured against.
 
+use std::fs::File;
+use std::io::BufReader;
+
 use anyhow::Result;
 use corehole::mol::Structure;
 use corehole::nn::{Monitor, PropertyModel, Settings, SpectrumModel};
+use corehole::select::{LogDet, Vectors, greedy};
 use corehole::spectra::Direction;
 use corehole::{Model, Request};
 use serde_json::json;
@@ -85,7 +89,7 @@ pub const ALL: &[Contest] = &[
         work: "Log-determinant, 1,000 of 133,885 × 200",
         beside: "diverse.py",
         unit: "selections",
-        ours: |bench| bench.command(1, "select vectors.npy -k 1000 -o out.csv"),
+        ours: log_determinant,
         theirs: |bench| Ok(1.0 / bench.python("seconds", "diverse.py logdet vectors.npy 1000")?),
     },
     molecules(
@@ -157,6 +161,14 @@ fn in_memory(
 ) -> Result<f64> {
     let structures: Vec<_> = structures.iter().collect();
     bench.library(structures.len(), || Ok(model.predict(&structures, request).map(drop)?))
+}
+
+/// The selection alone, which is what the baseline reports.
+fn log_determinant(bench: &Bench) -> Result<f64> {
+    let array = npyz::NpyFile::new(BufReader::new(File::open(bench.path("vectors.npy"))?))?;
+    let width = array.shape()[1] as usize;
+    let vectors = Vectors::new(array.into_vec()?, width)?;
+    bench.library(1, || Ok(greedy(&mut LogDet::new(&vectors)?, &[], 1000).map(drop)?))
 }
 
 fn per_pair(bench: &Bench, structures: &[Structure]) -> Result<f64> {
