@@ -219,6 +219,29 @@ fn saved_structures_give_the_same_spectra() {
     );
 }
 
+/// The model's own error in a site's tensor is about 20 %.
+#[test]
+fn built_structures_give_the_spectra_of_dft_geometries() {
+    let scratch = Scratch::new();
+    scratch.copy("crates/corehole-mol/tests/data/chem/b3lyp.xyz", "dft.xyz");
+    let reader = corehole::mol::Reader::open(scratch.path("dft.xyz")).unwrap();
+    scratch.write(
+        "same.smi",
+        reader
+            .map(|record| format!("{}\n", record.unwrap().field("smiles").unwrap()))
+            .collect::<String>(),
+    );
+    let [dft, built] = ["dft.xyz", "same.smi"]
+        .map(|file| scratch.ok(&format!("predict {file} --edge C --format json")).json());
+    assert_eq!([dft.len(), built.len()], [60, 60]);
+    for (dft, built) in dft.iter().zip(&built) {
+        let [expected, actual] = [dft, built].map(|line| numbers(&line["spectrum"]));
+        let squares: f64 = expected.iter().zip(actual).map(|(a, b)| (a - b).powi(2)).sum();
+        let error = (squares / expected.iter().map(|a| a * a).sum::<f64>()).sqrt();
+        assert!(error < 0.1, "{}: {error}", built["name"]);
+    }
+}
+
 #[test]
 fn each_molecule_can_have_a_plot() {
     let scratch = Scratch::new();

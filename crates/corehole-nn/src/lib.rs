@@ -40,4 +40,4 @@ pub use property::{Domain, Properties, PropertyModel, PropertyRow, PropertyTable
 pub use settings::{Architecture, Optimiser, Polarisations, Recipe, Schedule, Settings};
 pub use spectrum::{EdgePrediction, EdgeScore, Evaluation, Request, SiteScore, SpectrumModel};
 pub use tensor_net::TensorConfig;
-pub use train::{Epoch, Monitor, Progress};
+pub use train::{Epoch, Monitor, Observer, Progress};

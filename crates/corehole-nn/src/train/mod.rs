@@ -42,6 +42,9 @@ pub struct Progress<'a> {
     pub curve: &'a [Epoch],
 }
 
+/// A function that follows a run's progress.
+pub type Observer<'a> = &'a mut (dyn FnMut(Progress) -> ControlFlow<()> + Send);
+
 /// The surroundings of a training run. None of them changes its result.
 #[derive(Default)]
 pub struct Monitor<'a> {
@@ -49,7 +52,7 @@ pub struct Monitor<'a> {
     /// finished model is stored.
     pub checkpoint: Option<&'a Path>,
     /// Called after each batch; it can stop the run.
-    pub observer: Option<&'a mut (dyn FnMut(Progress) -> ControlFlow<()> + Send)>,
+    pub observer: Option<Observer<'a>>,
 }
 
 /// The circumstances of one evaluation of a loss.
