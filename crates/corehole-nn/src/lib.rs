@@ -38,6 +38,8 @@ pub use isd::import::IsdImport;
 pub use isd::{IsdConfig, Variant};
 pub use property::{Domain, Properties, PropertyModel, PropertyRow, PropertyTable};
 pub use settings::{Architecture, Optimiser, Polarisations, Recipe, Schedule, Settings};
-pub use spectrum::{EdgePrediction, EdgeScore, Evaluation, Request, SiteScore, SpectrumModel};
+pub use spectrum::{
+    EdgeParts, EdgePrediction, EdgeScore, Evaluation, Request, SiteScore, SpectrumModel,
+};
 pub use tensor_net::TensorConfig;
 pub use train::{Epoch, Monitor, Observer, Progress};

@@ -1,6 +1,7 @@
 //! Models of spectra: the tensor network and ISD-PaiNN behind one interface.
 
 mod evaluate;
+mod parts;
 mod predict;
 mod prediction;
 mod training;
@@ -12,6 +13,7 @@ use corehole_mol::{Element, Structure};
 use corehole_spectra::Edge;
 
 pub use evaluate::{EdgeScore, Evaluation, SiteScore};
+pub use parts::EdgeParts;
 pub use predict::Request;
 pub use prediction::EdgePrediction;
 
