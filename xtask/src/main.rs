@@ -1,6 +1,7 @@
 //! `cargo xtask`: the project's experiments and checks. It only parses and dispatches; the work is
 //! done in `corehole-experiments`.
 
+mod dist;
 mod isd_painn;
 mod measured;
 mod models;
@@ -31,6 +32,7 @@ enum Command {
     DefaultModel(models::Args),
     /// Time corehole beside the programs in benches/baselines
     Compare(speed::Args),
+    Dist(dist::Args),
 }
 
 fn main() -> ExitCode {
@@ -41,6 +43,7 @@ fn main() -> ExitCode {
         Command::UserFiles(args) => args.run(),
         Command::DefaultModel(args) => args.run(),
         Command::Compare(args) => args.run(),
+        Command::Dist(args) => args.run(),
     };
     if let Err(error) = &result {
         eprintln!("error: {error}");
