@@ -11,7 +11,15 @@ import corehole
 ENDLESS = ["CC(C)Cc1ccc(cc1)C(C)C(=O)OCCCCCCCC"] * 50_000
 
 
-def test_ctrl_c_stops_a_call_and_leaves_no_file(tmp_path):
+@pytest.fixture
+def ctrl_c():
+    """A process that a script starts in the background would ignore it."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_ctrl_c_stops_a_call_and_leaves_no_file(ctrl_c, tmp_path):
     seen = []
 
     def interrupt_from_another_thread(done, total):
