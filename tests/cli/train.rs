@@ -159,3 +159,15 @@ fn attentive_fp_learns_a_users_own_column() {
         "{scores:?}"
     );
 }
+
+#[test]
+fn decimal_commas_are_read_unless_they_could_group_thousands() {
+    let scratch = Scratch::new();
+    let values = |text: &str| {
+        scratch.write("table.csv", text);
+        let table = corehole::read_property_table(&scratch.path("table.csv"), &[]).ok()?.0;
+        Some(table.rows.iter().map(|row| row.values[0]).collect::<Vec<_>>())
+    };
+    assert_eq!(values("smiles;y\nCC;1,234\nCO;-0,5\n"), Some(vec![1.234, -0.5]));
+    assert_eq!(values("smiles;y\nCC;1,234\nCO;12,500\n"), None);
+}

@@ -36,7 +36,9 @@ pub fn read_property_table(
     let mut reader = Reader::open(path).map_err(|cause| Error::input(path, cause))?;
     let first: Vec<_> = reader.by_ref().take(1000).collect();
     let sample: Vec<&Record> = first.iter().flatten().collect();
-    let targets = if targets.is_empty() { numeric_columns(&sample) } else { targets.to_vec() };
+    let mark = decimal_mark(&sample);
+    let targets =
+        if targets.is_empty() { numeric_columns(&sample, mark) } else { targets.to_vec() };
     if targets.is_empty() {
         return Err(Error::input(path, "no column holds numbers to train on"));
     }
@@ -48,7 +50,8 @@ pub fn read_property_table(
     let row = |record: &Record| {
         let value = |target: &String| {
             let cell = record.field(target).unwrap_or_default();
-            number(cell).ok_or_else(|| record.error(format!("{target} is {cell:?}, not a number")))
+            number(cell, mark)
+                .ok_or_else(|| record.error(format!("{target} is {cell:?}, not a number")))
         };
         let split = if has_split {
             record.field("split").unwrap_or_default().parse()
@@ -84,16 +87,31 @@ pub fn read_property_table(
     Ok((PropertyTable { targets, rows }, refused))
 }
 
-fn number(cell: &str) -> Option<f64> {
-    cell.trim().parse().ok().filter(|value: &f64| value.is_finite())
+/// A comma, if some cell can only be a number with a decimal comma and none has a decimal point.
+/// `1,234` alone could as well be a thousand, and stays no number.
+fn decimal_mark(sample: &[&Record]) -> char {
+    let mut cells = sample.iter().flat_map(|record| &record.fields).map(|field| field.1.trim());
+    let has_point = cells.clone().any(|cell| cell.contains('.') && number(cell, '.').is_some());
+    let needs_comma = |cell: &str| {
+        let is_grouped = |(whole, rest): (&str, &str)| {
+            rest.len() == 3 && !whole.trim_start_matches('-').starts_with('0')
+        };
+        number(cell, ',').is_some() && cell.split_once(',').is_some_and(|parts| !is_grouped(parts))
+    };
+    if !has_point && cells.any(needs_comma) { ',' } else { '.' }
 }
 
-fn numeric_columns(sample: &[&Record]) -> Vec<String> {
+fn number(cell: &str, decimal_mark: char) -> Option<f64> {
+    cell.trim().replace(decimal_mark, ".").parse().ok().filter(|value: &f64| value.is_finite())
+}
+
+fn numeric_columns(sample: &[&Record], decimal_mark: char) -> Vec<String> {
     let is_target = |column: &&String| {
         let name = column.trim().to_lowercase();
         let is_label =
             LABELS.contains(&name.as_str()) || name.ends_with("_id") || name.ends_with(" id");
-        let numbers = sample.iter().filter_map(|record| number(record.field(column)?)).count();
+        let numbers =
+            sample.iter().filter_map(|record| number(record.field(column)?, decimal_mark)).count();
         !is_label && 2 * numbers > sample.len()
     };
     let columns = sample.iter().take(1).flat_map(|record| &record.fields).map(|field| &field.0);
