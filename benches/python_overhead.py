@@ -20,7 +20,7 @@ from pathlib import Path
 import corehole
 
 REPOSITORY = Path(__file__).parents[1]
-ROUNDS = 3
+ROUNDS = 5
 
 
 def write_library(path: Path, count: int) -> None:
@@ -29,8 +29,9 @@ def write_library(path: Path, count: int) -> None:
     path.write_text("".join(itertools.islice(itertools.cycle(frames), count)))
 
 
-def seconds(command: list[str]) -> tuple[float, float]:
+def seconds(command: list[str], out: Path) -> tuple[float, float]:
     """The wall time and the CPU time."""
+    out.unlink(missing_ok=True)
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
     after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter() - started
@@ -49,7 +50,7 @@ def compare_batches(program: str, count: int, threads: int, folder: Path) -> Non
         "predict_to_file": python(f"predict_to_file({library!r}, {out!r}"),
         "predict": python(f"predict({library!r}"),
     }
-    rounds = [[seconds(line) for line in contestants.values()] for _ in range(ROUNDS)]
+    rounds = [[seconds(line, Path(out)) for line in contestants.values()] for _ in range(ROUNDS)]
     for name, times in zip(contestants, zip(*rounds, strict=True), strict=True):
         wall, cpu = map(min, zip(*times, strict=True))
         print(f"{name:22} {wall:6.2f} s, {cpu:6.2f} s of CPU, {count / wall:6.0f} molecules/s")

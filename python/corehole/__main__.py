@@ -1,4 +1,4 @@
-"""The `corehole` command."""
+"""The commands `corehole` and `corehole-label`."""
 
 import signal
 import sys
@@ -11,6 +11,14 @@ def main() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     sys.exit(_native.run_command(["corehole", *sys.argv[1:]]))
+
+
+def label() -> None:
+    try:
+        from .dft.__main__ import main
+    except ModuleNotFoundError as error:
+        sys.exit(f"error: {error}")
+    main()
 
 
 if __name__ == "__main__":

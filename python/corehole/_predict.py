@@ -64,7 +64,9 @@ def predict(
         return Predictions(entries, report_refusals(refusals))
     if refusals:
         message, record_index, name = refusals[0]
-        raise RefusedError(message.removeprefix("record_index 0: "), record_index, name)
+        message = message.removeprefix("record_index 0: ")
+        message = message.replace(f"record_index 0 ({name:.60})", f"{name:.60}")
+        raise RefusedError(message, record_index, name)
     return entries[0]
 
 

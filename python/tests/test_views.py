@@ -82,3 +82,9 @@ def test_the_stub_describes_the_native_module():
 
     stub = Path(corehole.__file__).with_name("_native.pyi")
     check(ast.parse(stub.read_text()).body, corehole._native)
+
+
+def test_the_manuals_examples_run(repository):
+    blocks = re.findall(r"```python\n(.*?)```", (repository / "docs/python.md").read_text(), re.S)
+    assert len(blocks) >= 3
+    exec("\n".join(blocks), {})
