@@ -16,7 +16,9 @@ from rdkit.Chem import rdDistGeom, rdForceFieldHelpers
 Array = NDArray[np.float64]
 
 FOLDER = Path(__file__).parent
-ENERGIES_EV = np.concatenate([np.arange(272, 283, 0.5), np.arange(283, 294, 0.1), np.arange(294, 331, 0.5)])
+ENERGIES_EV = np.concatenate(
+    [np.arange(272, 283, 0.5), np.arange(283, 294, 0.1), np.arange(294, 331, 0.5)]
+)
 SHIFT_EV = 0.2
 CONTINUUM_PER_EV = 0.008
 RNG = np.random.default_rng(0)
@@ -27,7 +29,9 @@ def diagonal(smiles: str) -> tuple[Array, Array]:
     command = ["corehole", "predict", "--smiles", smiles, "--edge", "C", "--format", "json"]
     result = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
     energies_ev = np.array(result["energies_ev"])
-    tensor = np.mean([site["tensor"] for site in result["sites"]], axis=0)[[[0, 3, 4], [3, 1, 5], [4, 5, 2]]]
+    tensor = np.mean([site["tensor"] for site in result["sites"]], axis=0)[
+        [[0, 3, 4], [3, 1, 5], [4, 5, 2]]
+    ]
     axes = np.linalg.eigh(tensor[:, :, energies_ev < 287].sum(axis=2)).eigenvectors
     return energies_ev, np.einsum("ia,ijE,ja->aE", axes, tensor, axes)
 
@@ -55,7 +59,14 @@ def angle_series(tilt_deg: float, polarisation: float, angles_deg: list[int]) ->
 
 def save(name: str, header: str, columns: list[Array], separator: str) -> None:
     formats = ["%.1f"] + ["%.4f"] * len(columns)
-    np.savetxt(FOLDER / name, np.column_stack([ENERGIES_EV, *columns]), formats, separator, header=header, comments="")
+    np.savetxt(
+        FOLDER / name,
+        np.column_stack([ENERGIES_EV, *columns]),
+        formats,
+        separator,
+        header=header,
+        comments="",
+    )
 
 
 def save_conformers() -> None:
@@ -66,7 +77,9 @@ def save_conformers() -> None:
     with (FOLDER / "glycine-conformers.xyz").open("w") as out:
         for energy, index in distinct[:4]:
             lines = Chem.MolToXYZBlock(glycine, index).splitlines()
-            lines[1] = f'name=glycine energy={energy - distinct[0][0]:.2f} method="MMFF94, kcal/mol"'
+            lines[1] = (
+                f'name=glycine energy={energy - distinct[0][0]:.2f} method="MMFF94, kcal/mol"'
+            )
             print(*lines, sep="\n", file=out)
 
 

@@ -53,7 +53,9 @@ def compare(binary: str, operation: str, path: str, peer: Callable[[Chem.Mol], o
     failures = sum(peer(Chem.MolFromSmiles(text)) is None for text in smiles)
     theirs = time.process_time() - start
     scale = 1e6 / len(smiles)
-    print(f"{operation}: {ours * scale:.1f} us, RDKit {theirs * scale:.1f} us, {theirs / ours:.1f}x")
+    print(
+        f"{operation}: {ours * scale:.1f} us, RDKit {theirs * scale:.1f} us, {theirs / ours:.1f}x"
+    )
     if operation == "build":
         empty = sum(frame[0] == "0" for frame in frames(output))
         print(f"  of {len(smiles)}, {empty} failed; with RDKit, {failures}")
@@ -93,7 +95,10 @@ def geometry(binary: str) -> None:
         if theirs is None or frame[0] == "0":
             continue
         compared += 1
-        for name, built in ("ours", Chem.MolFromXYZBlock("\n".join(frame) + "\n")), ("RDKit", theirs):
+        for name, built in (
+            ("ours", Chem.MolFromXYZBlock("\n".join(frame) + "\n")),
+            ("RDKit", theirs),
+        ):
             for kind, error in errors(reference, built):
                 found.setdefault((kind, name), []).append(error)
     print(f"RMS errors on the {compared} of {len(blocks)} molecules that both built")

@@ -23,7 +23,9 @@ with Path(__file__).with_name("cases.xyz").open("w") as out:
     for verdict, listed in CASES.items():
         for smiles in listed.split():
             molecule = Chem.AddHs(Chem.MolFromSmiles(smiles))
-            assert AllChem.EmbedMolecule(molecule, randomSeed=1, useBasicKnowledge=False) == 0, smiles
+            assert AllChem.EmbedMolecule(molecule, randomSeed=1, useBasicKnowledge=False) == 0, (
+                smiles
+            )
             count, _, *rows = Chem.MolToXYZBlock(molecule, precision=2).splitlines()
             print(count, f'name="{smiles}" verdict="{verdict}"', sep="\n", file=out)
             print(*(" ".join(row.split()) for row in rows), sep="\n", file=out)
