@@ -5,7 +5,7 @@ use corehole_spectra::{Edge, Grid};
 
 use crate::{assert_fails, copy_of, data};
 
-/// The shard was written, and these values read back, by `data/labeller/shards.py`.
+/// The shard was written, and these values read back, by the DFT labeller.
 #[test]
 fn reads_what_the_labeller_writes() {
     let dataset = Dataset::open(data("shard")).unwrap();
