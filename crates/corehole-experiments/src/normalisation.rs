@@ -34,7 +34,7 @@ pub struct Plan {
     pub network: AttentiveConfig,
     /// Its training. Each trial sets its own seed.
     pub recipe: Recipe,
-    /// At most so many molecules of the table are used, drawn at random from all its splits.
+    /// At most so many molecules, drawn at random, are taken from each split.
     pub most_molecules: usize,
     /// Runs of each variant.
     pub trials: u64,
@@ -50,24 +50,25 @@ impl Plan {
             trials: 5,
         };
         let recipe = Settings::standard("attentive-fp")?.recipe;
-        let short = |optimiser, learning_rate, epochs| Recipe {
-            optimiser,
-            learning_rate,
-            epochs,
-            batch: 64,
-            ..recipe
-        };
         Ok(match preset {
             Preset::Quick => Self {
-                network: AttentiveConfig { hidden: 64, ..AttentiveConfig::PAPER },
-                recipe: short(Optimiser::Soap, 1e-2, 1),
-                most_molecules: 40_000,
+                network: AttentiveConfig { hidden: 96, ..AttentiveConfig::PAPER },
+                recipe: Recipe { epochs: 5, batch: 128, learning_rate: 5e-3, ..recipe },
+                most_molecules: 10_000,
                 ..paper
             },
-            // At this width SOAP's rotations would take most of so short a run.
-            Preset::Full => {
-                Self { recipe: short(Optimiser::Adam, 2e-3, 1), most_molecules: 40_000, ..paper }
-            }
+            Preset::Full => Self {
+                // At this width SOAP's rotations would take most of so short a run.
+                recipe: Recipe {
+                    optimiser: Optimiser::Adam,
+                    epochs: 1,
+                    batch: 64,
+                    learning_rate: 4e-3,
+                    ..recipe
+                },
+                most_molecules: 32_000,
+                ..paper
+            },
             Preset::Paper => paper,
         })
     }
@@ -141,7 +142,7 @@ fn subset(path: &Path, most_molecules: usize) -> Result<PropertyTable> {
     if let Some(first) = refused.first() {
         return Err(Error::Input { path: path.into(), cause: first.to_string() });
     }
-    sample(&mut table.rows, most_molecules, |_| ());
+    sample(&mut table.rows, most_molecules, |row| row.split);
     table.rows.retain(|row| row.split != Split::Valid);
     Ok(table)
 }

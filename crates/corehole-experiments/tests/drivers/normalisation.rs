@@ -12,11 +12,11 @@ fn both_variants_are_trained_once_for_each_trial() {
     let table = folder.path().join("qm9.csv");
     std::fs::write(&table, lines.map(|line| line.unwrap() + "\n").collect::<String>()).unwrap();
     let mut plan = normalisation::Plan::new(Preset::Quick).unwrap();
-    (plan.network.hidden, plan.recipe.epochs, plan.most_molecules, plan.trials) = (8, 2, 200, 2);
+    (plan.network.hidden, plan.recipe.epochs, plan.most_molecules, plan.trials) = (8, 2, 100, 2);
 
     let report = normalisation::run(&lab, &table, &plan).unwrap();
 
-    assert!(report.setup[0].starts_with("160 training and 20 test molecules"));
+    assert!(report.setup[0].starts_with("100 training and 20 test molecules"));
     assert_eq!(folder.path().join("models").read_dir().unwrap().count(), 4);
     let column = |name| numbers(&folder.path().join("normalisation.csv"), name);
     assert!(column("deviation_with").iter().all(|&deviation| deviation > 0.0));
