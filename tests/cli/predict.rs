@@ -219,8 +219,8 @@ fn saved_structures_give_the_same_spectra() {
     );
 }
 
-/// The model's own error in a site's tensor is about 20 %. The worst here are flexible molecules, built
-/// as another conformer.
+/// To within the error that the model expects of itself. A flexible molecule may be built as another
+/// conformer, so only the rigid ones are compared.
 #[test]
 fn built_structures_give_the_spectra_of_dft_geometries() {
     let scratch = Scratch::new();
@@ -240,9 +240,22 @@ fn built_structures_give_the_spectra_of_dft_geometries() {
         let squares: f64 = expected.iter().zip(actual).map(|(a, b)| (a - b).powi(2)).sum();
         (squares / expected.iter().map(|a| a * a).sum::<f64>()).sqrt()
     };
-    let mut errors: Vec<f64> = dft.iter().zip(&built).map(error).collect();
+    let is_rigid = |(_, built): &(_, &serde_json::Value)| {
+        let molecule =
+            corehole::mol::chem::Molecule::from_smiles(built["name"].as_str().unwrap()).unwrap();
+        let is_end = |&atom: &usize| molecule.neighbours(atom).len() == 1;
+        molecule.bonds().iter().all(|bond| bond.in_ring() || bond.atoms.iter().any(is_end))
+    };
+    let mut errors = Vec::new();
+    for (dft, built) in dft.iter().zip(&built).filter(is_rigid) {
+        let sites = dft["sites"].as_array().unwrap();
+        let own: f64 = sites.iter().map(|site| site["expected_error"].as_f64().unwrap()).sum();
+        let error = error((dft, built));
+        assert!(error < own / sites.len() as f64, "{}: {error}", built["name"]);
+        errors.push(error);
+    }
     errors.sort_by(f64::total_cmp);
-    assert!(errors[30] < 0.05 && errors[59] < 0.2, "{errors:?}");
+    assert!(errors.len() >= 15 && errors[errors.len() / 2] < 0.03, "{errors:?}");
 }
 
 #[test]
