@@ -162,11 +162,13 @@ def match(
     broaden_ev: float | None = None,
     model: Model | StrPath = "default",
     threads: int | None = None,
+    device: str = "cpu",
     progress: Progress = None,
 ) -> Ranking:
     """Rank molecules by their likeness to a measurement. The fit's options are `compare`'s."""
     fitting = edge, window_ev, shift_ev, max_shift_ev, broaden_ev
-    found = _search(measured, library, model, fitting, False, Job("Matching", threads, progress))
+    job = Job("Matching", threads, progress)
+    found = _search(measured, library, load(model, device), fitting, False, job)
     return build(Ranking, found, candidates=[build(Candidate, one) for one in found["candidates"]])
 
 
@@ -201,11 +203,13 @@ def unmix(
     broaden_ev: float | None = None,
     model: Model | StrPath = "default",
     threads: int | None = None,
+    device: str = "cpu",
     progress: Progress = None,
 ) -> Mixture:
     """Fit a measurement as a mixture of molecules. The fit's options are `compare`'s."""
     fitting = edge, window_ev, shift_ev, max_shift_ev, broaden_ev
-    found = _search(measured, library, model, fitting, True, Job("Unmixing", threads, progress))
+    job = Job("Unmixing", threads, progress)
+    found = _search(measured, library, load(model, device), fitting, True, job)
     absent = np.zeros_like(found["fitted"])
     components = [
         build(Component, one, part=one["part"] if len(one["part"]) else absent)
@@ -217,12 +221,12 @@ def unmix(
 def _search(
     measured: Spectrum,
     library: Molecules,
-    model: Model | StrPath,
+    model: Model,
     fitting: _native._Fitting,
     is_mixture: bool,
     job: Job,
 ) -> dict[str, Any]:
-    sample, predicting = as_measured(measured), (load(model)._native, Request())
+    sample, predicting = as_measured(measured), (model._native, Request())
     with job:
         found, refusals = _native.rank(sample, read(library), predicting, fitting, is_mixture, job)
     return {**found, "refused": report_refusals(refusals)}

@@ -38,10 +38,10 @@ class Model:
         return f"<corehole.Model {self.card['network']['kind']}>"
 
 
-def load(model: Model | StrPath) -> Model:
-    if isinstance(model, Model):
-        return model
-    return _embedded(model) if model in ("default", "default-properties") else Model(model)
+def load(model: Model | StrPath, device: str = "cpu") -> Model:
+    if not isinstance(model, Model):
+        model = _embedded(model) if model in ("default", "default-properties") else Model(model)
+    return model if device == "cpu" else wrap(model._native.on(device))
 
 
 def wrap(native: _native.Model) -> Model:

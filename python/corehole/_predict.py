@@ -27,6 +27,7 @@ def predict(
     model: Model | StrPath = "default",
     seed: int = 0,
     threads: int | None = None,
+    device: str = "cpu",
     progress: Progress = None,
 ) -> Any:
     """Predict K-edge spectra and 1s binding energies, atom by atom.
@@ -44,6 +45,7 @@ def predict(
         model: A `Model`, or the path of one.
         seed: Of the 3D structures that are built from SMILES and drawings.
         threads: By default, all cores.
+        device: `"cpu"`, or `"gpu"` in a package that was built for it.
         progress: Whether to show it, which by default terminals and notebooks do; or a function
             of the records done and their total, if known.
     """
@@ -52,7 +54,7 @@ def predict(
     request = Request(edges, directions, atom_indices, broaden_ev, seed)
     items, is_single = sources(molecules)
     with Job("Predicting", threads, progress) as job:
-        outcome = load(model)._native.predict(records(items), request, job)
+        outcome = load(model, device)._native.predict(records(items), request, job)
     (answers, n_unfamiliar), refusals, notes = outcome
     entries = [answer and Prediction(answer, request.atom_indices) for answer in answers]
     for note in sorted(notes):
@@ -81,6 +83,7 @@ def predict_to_file(
     model: Model | StrPath = "default",
     seed: int = 0,
     threads: int | None = None,
+    device: str = "cpu",
     progress: Progress = None,
 ) -> list[RefusedError]:
     """As `predict`, but into .npz, .csv, .jsonl or .txt, in memory that does not grow.
@@ -96,7 +99,7 @@ def predict_to_file(
     if target.exists() and any(map(target.samefile, files)):
         raise SettingsError(f"{path} is an input; name another file")
     with Job("Predicting", threads, progress) as job:
-        native = load(model)._native
+        native = load(model, device)._native
         written, refusals, notes = native.predict_to_file(
             records(items), request, target, False, job
         )

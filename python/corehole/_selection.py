@@ -17,6 +17,8 @@ from ._model import Model, load
 from ._molecules import Molecules, read
 from .errors import RefusedError, SettingsError, report_refusals
 
+DEFAULT_MODELS = {"gnn": "default-properties", "spectral": "default"}
+
 
 @dataclass(frozen=True, eq=False)
 class Selection:
@@ -39,6 +41,7 @@ def select(
     model: Model | StrPath | None = None,
     seed: int = 0,
     threads: int | None = None,
+    device: str = "cpu",
     progress: Progress = None,
 ) -> Selection:
     """Pick `k` diverse molecules, or `k` diverse rows of a matrix, which is used as it is.
@@ -57,7 +60,8 @@ def select(
     with Job("Selecting", threads, progress) as job:
         if vectors is None:
             descriptor = descriptor or ("ecfp" if method == "random" and model is None else "gnn")
-            native = None if model is None else load(model)._native
+            model = DEFAULT_MODELS.get(descriptor) if model is None else model
+            native = None if model is None else load(model, device)._native
             known = read([] if against is None else against)
             outcome = _native.select_molecules(read(pool), known, picking, descriptor, native, job)
         elif descriptor is None and model is None:
@@ -156,10 +160,11 @@ def properties(
     *,
     model: Model | StrPath = "default-properties",
     threads: int | None = None,
+    device: str = "cpu",
     progress: Progress = None,
 ) -> Properties:
     """Attentive FP's properties, which by default are QM9's 12, and its descriptors."""
-    loaded = load(model)
+    loaded = load(model, device)
     with Job("Predicting", threads, progress) as job:
         values, descriptors, refusals = _native.properties(loaded._native, read(molecules), job)
     names = [target["name"] for target in loaded.card["outputs"]["properties"]["targets"]]

@@ -192,6 +192,7 @@ def average(
     broaden_ev: float | None = None,
     model: Model | StrPath = "default",
     threads: int | None = None,
+    device: str = "cpu",
     progress: Progress = None,
 ) -> dict[str, Average]:
     """Each edge's mean over a trajectory, or over conformers with their `weights`.
@@ -203,7 +204,8 @@ def average(
     if shares is not None and not all(0 <= share < np.inf for share in shares):
         raise SettingsError("weights must be finite and not negative")
     with Job("Averaging", threads, progress) as job:
-        outcome = _native.average(load(model)._native, read(frames), request, shares, align, job)
+        native = load(model, device)._native
+        outcome = _native.average(native, read(frames), request, shares, align, job)
     means, refusals = outcome
     if not means:
         raise RefusedError(*refusals[0]) if refusals else SettingsError("there is no frame")

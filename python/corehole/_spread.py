@@ -48,6 +48,7 @@ def spread(
     broaden_ev: float | None = None,
     model: Model | StrPath = "default",
     seed: int = 0,
+    device: str = "cpu",
     progress: Progress = None,
 ) -> Spread:
     """Predict or label on a `distributed.Client`, with one output for each partition.
@@ -93,7 +94,8 @@ def spread(
         (output / SCRATCH).mkdir(exist_ok=True)
         # Unlike scattered data, the result of a task survives the loss of its worker.
         shared = client.submit(load, loaded, pure=False)
-        _run(client, _predict_partition, [(*pair, shared, request) for pair in missing], job)
+        calls = [(*pair, shared, request, device) for pair in missing]
+        _run(client, _predict_partition, calls, job)
     shutil.rmtree(output / SCRATCH, ignore_errors=True)
     lists = filter(Path.exists, map(_refusals_path, paths))
     refusals = [refusal for path in lists for refusal in json.loads(path.read_text())]
@@ -138,13 +140,16 @@ def _run(client: Any, task: Callable[..., Refusals], calls: list[Any], job: Job)
     return sorted(refusals, key=lambda refusal: refusal[1])
 
 
-def _predict_partition(part: Partition, path: Path, model: Model, request: Request) -> Refusals:
+def _predict_partition(
+    part: Partition, path: Path, model: Model, request: Request, device: str
+) -> Refusals:
     # Dask runs a finished task again if the worker that held its result has died.
     if path.exists():
         return []
     scratch = path.parent / SCRATCH / f"{uuid.uuid4().hex}{path.suffix}"
     job = Job("", threads=1, progress=False)
-    refusals = model._native.predict_to_file(part.records(), request, scratch, True, job)[1]
+    native = load(model, device)._native
+    refusals = native.predict_to_file(part.records(), request, scratch, True, job)[1]
     if refusals:
         write_whole(_refusals_path(path), json.dumps(refusals).encode())
     scratch.replace(path)

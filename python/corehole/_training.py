@@ -25,6 +25,7 @@ def train(
     network: Mapping[str, Any] | None = None,
     targets: Iterable[str] = (),
     threads: int | None = None,
+    device: str = "cpu",
     progress: Progress = None,
     **recipe: Any,
 ) -> Model:
@@ -56,6 +57,7 @@ def train(
         "arch": arch,
         "preset": preset,
         "config": config,
+        "device": device,
         "changes": json.dumps(changes, default=lambda numpy_value: numpy_value.tolist()),
     }
     with Job("Training", threads, progress) as job:
@@ -70,12 +72,13 @@ def evaluate(
     model: Model | StrPath = "default",
     split: str = "test",
     threads: int | None = None,
+    device: str = "cpu",
     progress: Progress = None,
 ) -> dict[str, dict[str, Any]]:
     """A model's errors on `"train"`, `"valid"`, `"test"` or `"all"`, by edge or by property."""
     with Job("Evaluating", threads, progress) as job:
         scores, refusals = _native.evaluate(
-            load(model)._native, Path(data).expanduser(), split, job
+            load(model, device)._native, Path(data).expanduser(), split, job
         )
     report_refusals(refusals)
     return {score.pop("edge" if "edge" in score else "property"): score for score in scores}

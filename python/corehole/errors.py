@@ -33,6 +33,10 @@ class ModelError(CoreholeError, ValueError):
     """A model's file is damaged, or the model is of the wrong kind."""
 
 
+class DeviceError(CoreholeError, RuntimeError):
+    """There is no GPU to use, or it has failed."""
+
+
 class TrainingError(CoreholeError, RuntimeError):
     """A training run failed."""
 

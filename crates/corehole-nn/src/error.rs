@@ -24,6 +24,9 @@ pub enum Error {
     /// The model cannot treat this molecule.
     #[error("{0}")]
     Unsupported(String),
+    /// There is no GPU to use, or it has failed.
+    #[error("{0}")]
+    Device(String),
     /// The loss stopped being finite.
     #[error("training diverged in epoch {epoch}; try a lower learning rate")]
     Diverged {

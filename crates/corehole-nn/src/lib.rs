@@ -1,7 +1,7 @@
 //! The networks of corehole, their training loop and their model files.
 //!
 //! A [`SpectrumModel`] is the tensor network or ISD-PaiNN; a [`PropertyModel`] is Attentive FP.
-//! Work runs on the current rayon pool.
+//! Work runs on the current rayon pool or, with the feature `wgpu`, on the GPU of a [`Device`].
 //!
 //! ```no_run
 //! use corehole_data::{Dataset, Split};
@@ -19,6 +19,7 @@
 mod archive;
 mod attentive;
 mod card;
+mod device;
 mod error;
 mod formulas;
 mod isd;
@@ -33,6 +34,7 @@ mod train;
 
 pub use attentive::AttentiveConfig;
 pub use card::{Card, EdgeCard, Outputs, PropertiesCard, Provenance, SpectraCard, Target};
+pub use device::Device;
 pub use error::{Error, Result};
 pub use isd::import::IsdImport;
 pub use isd::{IsdConfig, Variant};

@@ -4,12 +4,13 @@
 //! leaves of the autodiff graph, or the frozen ones of a stored model.
 
 use std::ops::Index;
+use std::sync::Arc;
 
-use burn::tensor::Device;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 
 use crate::archive::{Archive, Array};
+use crate::device::{Device, batch_rows};
 use crate::error::Result;
 use crate::ops::{self, Tensor, dense};
 
@@ -37,6 +38,10 @@ pub(crate) struct Spec {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Layout {
     pub specs: Vec<Spec>,
+    /// Where its weights go.
+    pub device: Device,
+    /// The length of the network's spectra, which no parameter need show.
+    pub bins: usize,
 }
 
 /// Row-major values, one list for each parameter of a layout.
@@ -99,9 +104,20 @@ impl Layout {
     }
 
     pub fn weights(&self, values: Values) -> Weights {
-        let device = Device::flex();
+        let (device, copy) = (self.device.burn(), self.device.is_gpu().then(|| values.clone()));
         let tensor = |(values, spec): (_, &Spec)| ops::tensor(values, spec.shape[1], &device);
-        Weights(values.into_iter().zip(&self.specs).map(tensor).collect())
+        let tensors = self.device.run(|| values.into_iter().zip(&self.specs).map(tensor).collect());
+        Weights { tensors, batch_rows: self.batch_rows(), copy: copy.map(Arc::new) }
+    }
+
+    /// The columns of the widest parameter.
+    pub fn widest(&self) -> usize {
+        self.specs.iter().map(|spec| spec.shape[1]).max().unwrap_or(1)
+    }
+
+    /// On a GPU, the atoms of a batch.
+    pub fn batch_rows(&self) -> Option<usize> {
+        self.device.is_gpu().then(|| batch_rows(self.widest().max(self.bins)))
     }
 }
 
@@ -111,29 +127,43 @@ pub(crate) fn fan_in_bound(inputs: usize) -> f32 {
 
 /// The tensors of a layout's parameters.
 #[derive(Clone, Debug)]
-pub(crate) struct Weights(Vec<Tensor>);
+pub(crate) struct Weights {
+    tensors: Vec<Tensor>,
+    /// That of the layout.
+    pub batch_rows: Option<usize>,
+    /// Of what is on a GPU, so that it need not be read back.
+    copy: Option<Arc<Values>>,
+}
 
 impl Weights {
     /// A constant matrix on the weights' device.
     pub fn constant(&self, values: Vec<f32>, columns: usize) -> Tensor {
-        ops::tensor(values, columns, &self.0[0].device())
+        ops::tensor(values, columns, &self.tensors[0].device())
     }
 
     pub fn into_values(self) -> Values {
-        self.0.into_iter().map(ops::values).collect()
+        match self.copy {
+            Some(values) => Arc::unwrap_or_clone(values),
+            None => self.tensors.into_iter().map(ops::values).collect(),
+        }
     }
 
     /// The value of a loss and its gradients, on an autodiff graph of this call's own.
-    pub fn differentiate(&self, loss: impl FnOnce(&Self) -> Tensor) -> (f32, Values) {
-        let tracked =
-            Self(self.0.iter().map(|weight| weight.clone().autodiff().require_grad()).collect());
-        let loss = loss(&tracked);
-        let mut gradients = loss.backward();
-        let gradient = |weight: &Tensor| match weight.grad_remove(&mut gradients) {
-            Some(gradient) => ops::values(gradient),
-            None => vec![0.0; weight.shape().num_elements()],
-        };
-        (ops::values(loss.inner())[0], tracked.0.iter().map(gradient).collect())
+    pub fn differentiate(&self, loss: impl FnOnce(&Self) -> Tensor + Send) -> (f32, Values) {
+        let device = Device::of(&self.tensors[0]);
+        device.run(|| {
+            let track = |weight: &Tensor| weight.clone().autodiff().require_grad();
+            let tensors = self.tensors.iter().map(track).collect();
+            let tracked = Self { tensors, batch_rows: self.batch_rows, copy: None };
+            let loss = loss(&tracked);
+            let mut gradients = loss.backward();
+            let gradient = |(tracked, weight): (&Tensor, &Tensor)| {
+                tracked.grad_remove(&mut gradients).unwrap_or_else(|| weight.zeros_like())
+            };
+            let gradients = tracked.tensors.iter().zip(&self.tensors).map(gradient);
+            let mut values = device.read(gradients.chain([loss.inner()]).collect());
+            (values.pop().expect("the loss comes last")[0], values)
+        })
     }
 }
 
@@ -141,7 +171,7 @@ impl Index<Parameter> for Weights {
     type Output = Tensor;
 
     fn index(&self, parameter: Parameter) -> &Tensor {
-        &self.0[parameter.0]
+        &self.tensors[parameter.0]
     }
 }
 

@@ -10,7 +10,7 @@ use corehole::analysis::{
 use corehole::mol::{Record, RecordError};
 use corehole::spectra::measured::{Column, Measurement, ReadError, Technique};
 use corehole::spectra::{self, Curve, FitSettings, MAX_COMPONENTS, Microscope, Resonance};
-use corehole::stream;
+use corehole::stream_on;
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
@@ -195,7 +195,7 @@ pub fn rank(
         };
         let mut ranking = Ranking::new(if is_mixture { MAX_COMPONENTS } else { 1 });
         let mut refusals = Vec::new();
-        stream(watch.records(records), work, |outcome| {
+        stream_on(model.device(), watch.records(records), work, |outcome| {
             outcome.map_or_else(|error| refusals.push(refused(error)), |found| ranking.push(found));
             watch.check()
         })?;
@@ -279,7 +279,7 @@ pub fn average(
         };
         let mut sum = if align { FrameAverage::aligned() } else { FrameAverage::new() };
         let (mut frames, mut refusals) = (0, Vec::new());
-        stream(watch.records(records), work, |outcome| {
+        stream_on(model.device(), watch.records(records), work, |outcome| {
             let weight = weights.as_ref().map_or(1.0, |all| all.get(frames).copied().unwrap_or(0.0));
             let added = outcome.and_then(|(prediction, place)| {
                 let added = sum.add(&prediction.structure, &prediction.edges, weight);

@@ -10,6 +10,7 @@ use pyo3::{PyErr, import_exception};
 
 import_exception!(corehole.errors, CoreholeError);
 import_exception!(corehole.errors, DataError);
+import_exception!(corehole.errors, DeviceError);
 import_exception!(corehole.errors, ModelError);
 import_exception!(corehole.errors, RefusedError);
 import_exception!(corehole.errors, SettingsError);
@@ -81,6 +82,7 @@ impl From<nn::Error> for Error {
             nn::Error::Settings(cause) => Self::settings(cause),
             nn::Error::Data(cause) => Self::data(cause),
             nn::Error::Unsupported(cause) => Self(RefusedError::new_err(cause)),
+            nn::Error::Device(cause) => Self(DeviceError::new_err(cause)),
             other => Self(TrainingError::new_err(other.to_string())),
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use corehole::mol::Record;
 use corehole::nn::SpectrumModel;
-use corehole::{PropertyModel, Request, Trained, stream};
+use corehole::{Device, PropertyModel, Request, Trained, stream_on};
 use pyo3::prelude::*;
 
 use crate::convert::{Data, parse_all};
@@ -52,6 +52,10 @@ impl Model {
         }))
     }
 
+    fn on(&self, py: Python<'_>, device: &str) -> Result<Self> {
+        py.detach(|| Ok(self.trained().on(device.parse::<Device>()?).into()))
+    }
+
     fn to_bytes(&self) -> Vec<u8> {
         match &self.0 {
             Kind::Spectra(model) => model.network().to_bytes(),
@@ -83,7 +87,7 @@ impl Model {
             let (mut answers, mut refusals, mut notes) = (Vec::new(), Vec::new(), BTreeSet::new());
             let mut n_unfamiliar = 0;
             let work = |records: &[Record]| model.predict_records(records, &request);
-            stream(watch.records(records), work, |outcome| {
+            stream_on(model.device(), watch.records(records), work, |outcome| {
                 let answer = outcome.map_err(|error| refusals.push(refused(error))).ok();
                 if let Some(prediction) = &answer {
                     notes.extend(prediction.note);
@@ -114,7 +118,7 @@ impl Model {
                 let predictions = model.predict_records(records, &request).into_iter();
                 predictions.map(|prediction| Ok(encoder.encode(prediction?))).collect()
             };
-            stream(watch.records(records), work, |outcome| {
+            stream_on(model.device(), watch.records(records), work, |outcome| {
                 match outcome {
                     Ok(encoded) => {
                         notes.extend(encoded.prediction.note);

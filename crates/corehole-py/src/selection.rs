@@ -2,7 +2,7 @@
 
 use corehole::mol::Record;
 use corehole::selection::{Descriptor, Library, Matrix, Method, Pool};
-use corehole::{Fractions, Model as SpectraModel, SplitBy, embedded_property_model, stream};
+use corehole::{Fractions, Model as SpectraModel, SplitBy, embedded_property_model, stream_on};
 use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
@@ -137,9 +137,10 @@ pub fn properties<'py>(
         let work = |records: &[Record]| {
             let graphs: Vec<_> = records.iter().map(Record::graph).collect();
             let mut answers =
-                model.predict(&graphs.iter().flatten().collect::<Vec<_>>()).into_iter();
+                model.try_predict(&graphs.iter().flatten().collect::<Vec<_>>()).map(Vec::into_iter);
             let answer = |(graph, record): (Result<_, _>, &Record)| {
                 graph.map_err(|cause| record.error(cause))?;
+                let answers = answers.as_mut().map_err(|cause| record.error(cause))?;
                 let properties = answers.next().expect("one for each graph");
                 let withheld = |cause| record.error(format!("properties withheld: {cause}"));
                 Ok((properties.objection.as_ref().map(withheld), properties))
@@ -148,7 +149,7 @@ pub fn properties<'py>(
         };
         let (mut values, mut descriptors, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
         let mut rows = 0;
-        stream(watch.records(records), work, |outcome| {
+        stream_on(model.device(), watch.records(records), work, |outcome| {
             match outcome {
                 Ok((objection, properties)) => {
                     values.extend_from_slice(properties.values().unwrap_or_default());

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use corehole::data::{Dataset, Split};
 use corehole::mol::{Element, Options, Origin, Record};
 use corehole::nn::{Progress, Settings};
-use corehole::{Trained, Training, read_property_table};
+use corehole::{Device, Trained, Training, read_property_table};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
@@ -29,6 +29,7 @@ pub struct Run {
     config: Option<PathBuf>,
     /// JSON, with the tables of a configuration file.
     changes: String,
+    device: String,
 }
 
 #[pyfunction]
@@ -37,13 +38,14 @@ pub fn train(run: Run, job: Job<'_>) -> Result<(Model, Vec<Refused>)> {
     let settings = run.settings(base.as_ref())?;
     let training = Training { data: run.data, targets: run.targets, folder: run.folder };
     job.run(move |watch| {
-        let mut refusals = Vec::new();
+        let (device, mut refusals) = (run.device.parse::<Device>()?, Vec::new());
         let refuse = |error| refusals.push(refused_in(&training.data, error));
         let mut observer = |progress: Progress| {
             watch.report(progress.batches, progress.total_batches);
             watch.check().map_or(ControlFlow::Break(()), ControlFlow::Continue)
         };
-        Ok((training.run(&settings, base.as_ref(), refuse, &mut observer)?.into(), refusals))
+        let trained = training.run_on(device, &settings, base.as_ref(), refuse, &mut observer)?;
+        Ok((trained.on(Device::CPU).into(), refusals))
     })
 }
 

@@ -36,11 +36,11 @@ pub use {
 };
 
 pub use atomic::AtomicFile;
-pub use corehole_nn::{EdgePrediction, PropertyModel, Request};
+pub use corehole_nn::{Device, EdgePrediction, PropertyModel, Request};
 pub use error::{Error, Result};
 pub use model::Model;
 pub use prediction::{Prediction, UNFAMILIAR_ERROR, atom_list, peaks};
 pub use properties::{embedded_property_model, read_property_table};
 pub use split::{Assignment, Fractions, SplitBy, split};
-pub use stream::{Shard, stream};
+pub use stream::{Shard, stream, stream_on};
 pub use training::{Trained, Training};

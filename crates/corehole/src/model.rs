@@ -4,7 +4,8 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use corehole_mol::{Options, Origin, Prepared, Record, RecordError, Structure};
-use corehole_nn::{Request, SpectrumModel};
+use corehole_nn::{Device, Request, SpectrumModel};
+use rayon::prelude::*;
 
 use crate::{Error, Prediction, Result};
 
@@ -42,6 +43,17 @@ impl Model {
         self
     }
 
+    /// The same model on another device. For many records on a GPU, use
+    /// [`stream_on`](crate::stream_on).
+    pub fn on(&self, device: Device) -> Self {
+        Self { network: self.network.on(device), options: self.options.clone() }
+    }
+
+    /// Where its network runs.
+    pub fn device(&self) -> Device {
+        self.network.device()
+    }
+
     /// The network itself, which trusts its input to be a sound molecule.
     pub fn network(&self) -> &SpectrumModel {
         &self.network
@@ -77,15 +89,29 @@ impl Model {
             self.check(&prepared.structure, request).map_err(|refusal| record.error(refusal))?;
             Ok(prepared)
         };
-        let prepared: Vec<Result<Prepared, RecordError>> = records.iter().map(prepare).collect();
+        let prepared: Vec<Result<Prepared, RecordError>> = self.map_chunk(records, prepare);
         let structures: Vec<_> =
             prepared.iter().flatten().map(|prepared| &prepared.structure).collect();
-        // This fails only for a wrong request, and then every record has been refused above.
-        let mut edges = self.network.predict(&structures, request).unwrap_or_default().into_iter();
+        let mut edges = self.network.predict(&structures, request).map(Vec::into_iter);
         let answer = |(prepared, record): (Result<Prepared, RecordError>, &Record)| {
-            Ok(Prediction::new(record.index, prepared?, edges.next().unwrap_or_default()))
+            let (prepared, edges) =
+                (prepared?, edges.as_mut().map_err(|cause| record.error(cause))?);
+            Ok(Prediction::new(record.index, prepared, edges.next().unwrap_or_default()))
         };
         prepared.into_iter().zip(records).map(answer).collect()
+    }
+
+    /// A GPU's chunk may be the whole input, so all threads help to prepare it.
+    pub(crate) fn map_chunk<T: Sync, U: Send>(
+        &self,
+        chunk: &[T],
+        work: impl Fn(&T) -> U + Sync,
+    ) -> Vec<U> {
+        if self.device().is_gpu() {
+            chunk.par_iter().map(&work).collect()
+        } else {
+            chunk.iter().map(work).collect()
+        }
     }
 
     fn predict_one(&self, prepared: Prepared, request: &Request) -> Result<Prediction> {

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use corehole_mol::{Content, Record, RecordError};
+use corehole_nn::Device;
 use rayon::prelude::*;
 
 /// Atoms that one thread takes at a time: about as many as a model of spectra runs together.
@@ -11,6 +12,8 @@ const SPECTRA_CHUNK_ATOMS: usize = 384;
 pub(crate) const GRAPH_CHUNK_ATOMS: usize = 3072;
 /// Chunks for each thread between two rounds of reading and writing.
 const CHUNKS_PER_THREAD: usize = 12;
+/// A GPU gains from large batches. A round then has one chunk for each thread.
+const GPU_CHUNK_ATOMS: usize = 8192;
 
 /// Runs `work` on chunks of the records, on all threads, and gives the outcomes to `sink` in input
 /// order. `work` returns one outcome for each record. Reading and `sink` overlap with it, and the
@@ -20,17 +23,33 @@ pub fn stream<T: Send, E: Send>(
     work: impl Fn(&[Record]) -> Vec<Result<T, RecordError>> + Sync,
     sink: impl FnMut(Result<T, RecordError>) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    stream_in_chunks(SPECTRA_CHUNK_ATOMS, records, work, sink)
+    stream_on(Device::CPU, records, work, sink)
 }
 
-/// As [`stream`], with about so many atoms to a chunk.
+/// As [`stream`], in chunks of the size that suits a network on this device.
+pub fn stream_on<T: Send, E: Send>(
+    device: Device,
+    records: impl Iterator<Item = Result<Record, RecordError>> + Send,
+    work: impl Fn(&[Record]) -> Vec<Result<T, RecordError>> + Sync,
+    sink: impl FnMut(Result<T, RecordError>) -> Result<(), E> + Send,
+) -> Result<(), E> {
+    stream_in_chunks(device, SPECTRA_CHUNK_ATOMS, records, work, sink)
+}
+
+/// As [`stream_on`], with about so many atoms to a chunk on the CPU.
 pub(crate) fn stream_in_chunks<T: Send, E: Send>(
-    chunk_atoms: usize,
+    device: Device,
+    cpu_chunk_atoms: usize,
     mut records: impl Iterator<Item = Result<Record, RecordError>> + Send,
     work: impl Fn(&[Record]) -> Vec<Result<T, RecordError>> + Sync,
     mut sink: impl FnMut(Result<T, RecordError>) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    let chunks = CHUNKS_PER_THREAD * rayon::current_num_threads();
+    let threads = rayon::current_num_threads();
+    let (chunks, chunk_atoms) = if device.is_gpu() {
+        (threads.max(2), GPU_CHUNK_ATOMS)
+    } else {
+        (CHUNKS_PER_THREAD * threads, cpu_chunk_atoms)
+    };
     let mut records = records.by_ref().fuse();
     let (mut waiting, mut done) =
         (read_round(&mut records, chunks, chunk_atoms), Vec::<Vec<_>>::new());

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use corehole_data::Dataset;
 use corehole_mol::{Content, Reader, RecordError, Structure};
 use corehole_nn::{
-    Architecture, Card, Epoch, Monitor, Progress, PropertyModel, Settings, SpectrumModel,
+    Architecture, Card, Device, Epoch, Monitor, Progress, PropertyModel, Settings, SpectrumModel,
 };
 use corehole_plot::{Axis, Chart, Figure, Series};
 
@@ -48,6 +48,14 @@ impl Trained {
         })
     }
 
+    /// The same model on another device.
+    pub fn on(&self, device: Device) -> Self {
+        match self {
+            Self::Spectra(model) => Self::Spectra(model.on(device).into()),
+            Self::Properties(model) => Self::Properties(model.on(device).into()),
+        }
+    }
+
     /// What the model's file says about it.
     pub fn card(&self) -> Card {
         match self {
@@ -62,6 +70,18 @@ impl Training {
     /// `refuse` is told of each row of a table that is left out, and `observer` of each batch.
     pub fn run(
         &self,
+        settings: &Settings,
+        base: Option<&Trained>,
+        refuse: impl FnMut(RecordError),
+        observer: &mut (dyn FnMut(Progress) -> ControlFlow<()> + Send),
+    ) -> Result<Trained> {
+        self.run_on(Device::CPU, settings, base, refuse, observer)
+    }
+
+    /// As [`Self::run`], on a device where the model then stays. A run may resume on another.
+    pub fn run_on(
+        &self,
+        device: Device,
         settings: &Settings,
         base: Option<&Trained>,
         refuse: impl FnMut(RecordError),
@@ -82,7 +102,7 @@ impl Training {
                 let (table, refused) = read_property_table(&self.data, &targets)?;
                 refused.into_iter().for_each(refuse);
                 create_folder()?;
-                let model = PropertyModel::train(&table, settings, base, monitor)?;
+                let model = PropertyModel::train_on(device, &table, settings, base, monitor)?;
                 model.save(&path)?;
                 Trained::Properties(model.into())
             }
@@ -91,9 +111,9 @@ impl Training {
                 create_folder()?;
                 let model = match base {
                     Some(Trained::Spectra(base)) => {
-                        base.fine_tune(&data, settings, &rehearsal(), monitor)?
+                        base.on(device).fine_tune(&data, settings, &rehearsal(), monitor)?
                     }
-                    _ => SpectrumModel::train(&data, settings, monitor)?,
+                    _ => SpectrumModel::train_on(device, &data, settings, monitor)?,
                 };
                 model.save(&path)?;
                 Trained::Spectra(model.into())

@@ -34,17 +34,26 @@ impl<'a> Objective for IsdLoss<'a> {
         sample.atoms.len()
     }
 
+    fn atoms(sample: &IsdSample) -> usize {
+        sample.structure.elements.len()
+    }
+
     fn passes(&self, training: bool) -> usize {
         if training && self.polarisations == Polarisations::Random { 1 } else { 3 }
     }
 
     fn loss(&self, weights: &Weights, samples: &[&IsdSample], step: Step) -> Tensor {
-        let mut rng = step.rng().filter(|_| self.polarisations == Polarisations::Random);
-        let mut direction = || match &mut rng {
-            Some(rng) => Direction::new(rng.sample(rand_distr::UnitSphere)).unwrap_or(Direction::Z),
-            None => Direction::AXES[step.pass],
-        };
-        let directions: Vec<[Direction; 1]> = samples.iter().map(|_| [direction()]).collect();
+        let directions = samples.chunks(Self::SHARD).enumerate().flat_map(|(index, shard)| {
+            let mut rng =
+                step.after(index).rng().filter(|_| self.polarisations == Polarisations::Random);
+            shard.iter().map(move |_| match &mut rng {
+                Some(rng) => {
+                    Direction::new(rng.sample(rand_distr::UnitSphere)).unwrap_or(Direction::Z)
+                }
+                None => Direction::AXES[step.pass],
+            })
+        });
+        let directions: Vec<[Direction; 1]> = directions.map(|direction| [direction]).collect();
         let (mut sites, mut truth, mut first_atom) = (Vec::new(), Vec::new(), 0);
         for (sample, [direction]) in samples.iter().zip(&directions) {
             sites.extend(sample.atoms.iter().map(|atom| first_atom + atom));

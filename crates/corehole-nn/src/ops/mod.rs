@@ -51,7 +51,10 @@ pub(crate) fn tensor(values: Vec<f32>, columns: usize, device: &Device) -> Tenso
 
 /// The row-major values of a tensor.
 pub(crate) fn values(tensor: Tensor) -> Vec<f32> {
-    tensor.try_into_vec_as::<f32>().expect("our tensors hold f32")
+    match crate::Device::of(&tensor) {
+        gpu if gpu.is_gpu() => gpu.read(vec![tensor]).remove(0),
+        _ => tensor.try_into_vec_as::<f32>().expect("our tensors hold f32"),
+    }
 }
 
 fn index_tensor(

@@ -39,7 +39,10 @@ pub(crate) fn largest(values: &[f32]) -> f32 {
 /// Checks an operation on random inputs of the given shapes. Widths that are no multiple of 16
 /// exercise both the whole chunks and the last one.
 #[track_caller]
-fn check<const N: usize>(shapes: [[usize; 2]; N], operation: impl Fn([&Tensor; N]) -> Tensor) {
+fn check<const N: usize>(
+    shapes: [[usize; 2]; N],
+    operation: impl Fn([&Tensor; N]) -> Tensor + Sync,
+) {
     let (mut rng, mut layout) = (ChaCha8Rng::seed_from_u64(1), Layout::default());
     let inputs = shapes.map(|shape| layout.add("input", shape, Init::Uniform(1.0)));
     let start = layout.initialise(&mut rng);

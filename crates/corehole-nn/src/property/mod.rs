@@ -14,6 +14,7 @@ pub use training::{PropertyRow, PropertyTable};
 use crate::archive::{Archive, Array, write_atomically};
 use crate::attentive::AttentiveFp;
 use crate::card::{self, Card, Outputs, PropertiesCard, Provenance, Target};
+use crate::device::{Device, batches, catch_gpu_failure};
 use crate::error::{Error, Result, check_range};
 use crate::ops;
 use crate::parameters::{Layout, Weights};
@@ -70,6 +71,17 @@ impl PropertyModel {
         Ok(Self { network, layout, weights, outputs, increments, training: card.training })
     }
 
+    /// The same model on another device, where it then predicts and is fine-tuned.
+    pub fn on(&self, device: Device) -> Self {
+        let layout = Layout { device, ..self.layout.clone() };
+        Self { weights: layout.weights(self.weights.clone().into_values()), layout, ..self.clone() }
+    }
+
+    /// Where it runs.
+    pub fn device(&self) -> Device {
+        self.layout.device
+    }
+
     /// The contents of this model's file.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut archive = Archive::default();
@@ -106,13 +118,23 @@ impl PropertyModel {
     }
 
     /// Each molecule's descriptor and properties. Stereochemistry plays no part.
+    ///
+    /// # Panics
+    ///
+    /// If the model is on a GPU and that fails. [`Self::try_predict`] returns the error.
     pub fn predict(&self, molecules: &[&Molecule]) -> Vec<Properties> {
+        self.try_predict(molecules).unwrap_or_else(|cause| panic!("{cause}"))
+    }
+
+    /// As [`Self::predict`]. It never fails on the CPU.
+    pub fn try_predict(&self, molecules: &[&Molecule]) -> Result<Vec<Properties>> {
         let group = |molecules: &[&Molecule]| {
             let features: Vec<Features> =
                 molecules.iter().map(|molecule| features(molecule)).collect();
+            let batch: Vec<_> = features.iter().collect();
             let [descriptors, outputs] = self
-                .network
-                .forward(&self.weights, &features.iter().collect::<Vec<_>>(), None)
+                .device()
+                .run(|| self.network.forward(&self.weights, &batch, None))
                 .map(ops::values);
             let rows = descriptors
                 .chunks_exact(self.descriptor_length())
@@ -131,7 +153,13 @@ impl PropertyModel {
             };
             molecules.iter().zip(&features).zip(rows).map(answer).collect::<Vec<_>>()
         };
-        molecules.par_chunks(GROUP).flat_map_iter(group).collect()
+        let groups = match self.weights.batch_rows {
+            Some(rows) => batches(molecules.iter().map(|molecule| molecule.atoms().len()), rows),
+            None => batches(molecules.iter().map(|_| 1), GROUP),
+        };
+        catch_gpu_failure(|| {
+            groups.into_par_iter().flat_map_iter(|range| group(&molecules[range])).collect()
+        })
     }
 }
 

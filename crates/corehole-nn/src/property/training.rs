@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::{Domain, N_ELEMENTS, PropertyModel, composition, design, features, sum_over_atoms};
 use crate::attentive::AttentiveFp;
 use crate::card::{Fingerprint, PropertiesCard, Provenance, Target};
+use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::ops::Tensor;
 use crate::parameters::Weights;
@@ -72,6 +73,15 @@ impl Objective for SquaredError<'_> {
         sample.outputs.len()
     }
 
+    fn atoms(sample: &Sample) -> usize {
+        sample.features.atoms.len()
+    }
+
+    /// A dropout mask depends on a row's place in its shard.
+    fn shards_add_up(&self) -> bool {
+        self.0.config.dropout == 0.0
+    }
+
     fn loss(&self, weights: &Weights, samples: &[&Sample], step: Step) -> Tensor {
         let batch: Vec<_> = samples.iter().map(|sample| &sample.features).collect();
         let [_, outputs] = self.0.forward(weights, &batch, step.rng());
@@ -83,8 +93,19 @@ impl Objective for SquaredError<'_> {
 
 impl PropertyModel {
     /// Trains on the `train` split, from random weights or from those of `base`, which must have the
-    /// same targets.
+    /// same targets and decides the device.
     pub fn train(
+        table: &PropertyTable,
+        settings: &Settings,
+        base: Option<&Self>,
+        monitor: Monitor,
+    ) -> Result<Self> {
+        Self::train_on(base.map_or(Device::CPU, Self::device), table, settings, base, monitor)
+    }
+
+    /// As [`Self::train`], on a device where the model then stays.
+    pub fn train_on(
+        device: Device,
         table: &PropertyTable,
         settings: &Settings,
         base: Option<&Self>,
@@ -92,7 +113,8 @@ impl PropertyModel {
     ) -> Result<Self> {
         settings.check()?;
         table.check()?;
-        let (network, layout) = design(&settings.network, table.targets.len())?;
+        let (network, mut layout) = design(&settings.network, table.targets.len())?;
+        layout.device = device;
         let [train_rows, valid_rows] =
             [Split::Train, Split::Valid].map(|split| table.part(Some(split)));
         if train_rows.len() < 2 {
@@ -178,7 +200,8 @@ impl PropertyModel {
         if rows.is_empty() {
             return Err(Error::Data("the table has no row in that split".into()));
         }
-        let predictions = self.predict(&rows.iter().map(|row| &row.molecule).collect::<Vec<_>>());
+        let predictions =
+            self.try_predict(&rows.iter().map(|row| &row.molecule).collect::<Vec<_>>())?;
         let error = |target: usize| {
             let errors = rows
                 .iter()

@@ -19,6 +19,7 @@ pub use prediction::EdgePrediction;
 
 use crate::archive::{Archive, write_atomically};
 use crate::card::{self, Card, EdgeCard, Outputs, Provenance, SpectraCard};
+use crate::device::Device;
 use crate::error::{Error, Result, check_range};
 use crate::isd::IsdPainn;
 use crate::parameters::{Layout, Values, Weights};
@@ -66,7 +67,7 @@ impl Design {
                 return Err(Error::Format("the edges' grids differ in step or length".into()));
             }
         }
-        let mut layout = Layout::default();
+        let mut layout = Layout { bins: grid.bins, ..Layout::default() };
         let (network, last_element) = match architecture {
             Architecture::Tensor(config) => {
                 (Network::Tensor(TensorNet::new(&mut layout, config, grid)), LAST_ELEMENT)
@@ -82,12 +83,24 @@ impl Design {
         Ok(Self { spectra, network, layout })
     }
 
+    fn on(mut self, device: Device) -> Self {
+        self.layout.device = device;
+        self
+    }
+
     fn not_of_spectra() -> Error {
         Error::Format("Attentive FP predicts properties of molecules, not spectra".into())
     }
 
     fn edge_of(&self, element: Element) -> Option<&EdgeCard> {
         self.spectra.edges.iter().find(|card| card.edge.atomic_number() == element.number())
+    }
+
+    /// A layer reads the gates or features of all nodes from one array, which a GPU must hold,
+    /// for the structure and for the rest of its batch.
+    fn most_nodes(&self) -> Option<usize> {
+        let (layout, rest) = (&self.layout, self.layout.batch_rows()?);
+        Some(layout.device.most_rows(layout.widest() * 5 / 4)?.saturating_sub(rest))
     }
 
     fn check(&self, structure: &Structure) -> Result<()> {
@@ -115,9 +128,16 @@ impl Design {
                 "{} atoms are more than ISD-PaiNN's limit of {MOST_ISD_ATOMS}",
                 positions.len()
             )),
+            _ if self.most_nodes().is_some_and(|most| heavy_atoms(structure) > most) => {
+                refuse(format!("{} atoms are too many for this GPU; use the CPU", positions.len()))
+            }
             _ => Ok(()),
         }
     }
+}
+
+fn heavy_atoms(structure: &Structure) -> usize {
+    structure.elements.iter().filter(|&&element| element != Element::H).count()
 }
 
 fn elements(atomic_numbers: &[u8]) -> impl Iterator<Item = Element> {
@@ -146,6 +166,18 @@ impl SpectrumModel {
             Network::Isd(_) => None,
         };
         Ok(Self { uncertainty, training: card.training, ..Self::new(design, values) })
+    }
+
+    /// The same model on another device, where it then predicts and is fine-tuned.
+    pub fn on(&self, device: Device) -> Self {
+        let design = self.design.clone().on(device);
+        let weights = design.layout.weights(self.weights.clone().into_values());
+        Self { design, weights, ..self.clone() }
+    }
+
+    /// Where it runs.
+    pub fn device(&self) -> Device {
+        self.design.layout.device
     }
 
     /// The contents of this model's file.

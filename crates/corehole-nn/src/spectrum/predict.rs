@@ -1,16 +1,17 @@
-//! Running a model on many structures, a cache-sized group to a thread.
+//! Running a model on many structures, a cache-sized group to a thread or a large one to a GPU.
 
-use corehole_mol::{Element, Structure};
+use corehole_mol::Structure;
 use corehole_spectra::{Direction, Edge, Site, TensorSpectrum};
 use rayon::prelude::*;
 
 use super::prediction::{Curves, EdgePrediction};
-use super::{Network, SpectrumModel};
+use super::{Network, SpectrumModel, heavy_atoms};
 use crate::card::EdgeCard;
+use crate::device::{batches, catch_gpu_failure};
 use crate::error::{Error, Result, check_range};
 use crate::isd::IsdPainn;
 use crate::ops::{self, Tensor};
-use crate::tensor_net::{Absorber, BLOCK_NODES, Graph, Output, TensorNet};
+use crate::tensor_net::{Absorber, Graph, Output, TensorNet, block_nodes};
 
 /// Enough rows for ISD-PaiNN's matrix products to run at full speed.
 const ISD_GROUP_ATOMS: usize = 128;
@@ -99,8 +100,9 @@ impl SpectrumModel {
         };
         self.by_groups(structures, |group| {
             let graph = Graph::new(group.iter().copied(), network.config.cutoff_angstrom);
-            let features = network.propagate(&self.weights, &graph);
-            let features = ops::values(network.describe(&self.weights, &features));
+            let features = ops::values(self.device().run(|| {
+                network.describe(&self.weights, &network.propagate(&self.weights, &graph))
+            }));
             let mut nodes = features.chunks_exact(network.features()).skip(1);
             let describe = |structure: &&Structure| {
                 let mut sum = nalgebra::DVector::zeros(network.features());
@@ -118,23 +120,22 @@ impl SpectrumModel {
         structures: &[&Structure],
         run: impl Fn(&[&Structure]) -> Vec<T> + Sync,
     ) -> Result<Vec<T>> {
-        let (mut groups, mut start, mut rows) = (Vec::new(), 0, 0);
-        for (index, structure) in structures.iter().enumerate() {
-            self.check(structure)?;
-            let (size, limit) = match self.design.network {
-                Network::Tensor(_) => (heavy_atoms(structure), BLOCK_NODES),
-                Network::Isd(_) => (structure.elements.len(), ISD_GROUP_ATOMS),
-            };
-            rows += size;
-            if rows >= limit || index + 1 == structures.len() {
-                groups.push(&structures[start..=index]);
-                (start, rows) = (index + 1, 0);
+        structures.iter().try_for_each(|structure| self.check(structure))?;
+        let groups = match self.design.network {
+            Network::Tensor(_) => {
+                let nodes = structures.iter().map(|structure| heavy_atoms(structure));
+                batches(nodes, block_nodes(&self.weights))
             }
-        }
-        Ok(match groups[..] {
+            Network::Isd(_) => {
+                // An atom has a row for each polarisation, of which there are at least three.
+                let enough = self.weights.batch_rows.map_or(ISD_GROUP_ATOMS, |rows| rows / 4);
+                batches(structures.iter().map(|structure| structure.elements.len()), enough)
+            }
+        };
+        catch_gpu_failure(|| match groups.len() {
             // One small molecule should not wait for a pool to start.
-            [group] => run(group),
-            _ => groups.into_par_iter().flat_map_iter(&run).collect(),
+            1 => run(structures),
+            _ => groups.into_par_iter().flat_map_iter(|group| run(&structures[group])).collect(),
         })
     }
 
@@ -164,7 +165,8 @@ impl SpectrumModel {
         read: impl Fn(&[Wanted], Output) -> Vec<T> + Sync,
     ) -> Vec<T> {
         let graph = Graph::new(group.iter().copied(), network.config.cutoff_angstrom);
-        let features = network.propagate(&self.weights, &graph);
+        let (device, block) = (self.device(), block_nodes(&self.weights));
+        let features = device.run(|| network.propagate(&self.weights, &graph));
         let nodes = graph.into_nodes();
         let absorb = |wanted: &[Wanted]| {
             let absorber = |site: &Wanted| Absorber {
@@ -172,12 +174,12 @@ impl SpectrumModel {
                 usual_threshold_ev: site.card.usual_threshold_ev,
             };
             let sites: Vec<_> = wanted.iter().map(absorber).collect();
-            read(wanted, network.absorb(&self.weights, &features, &sites))
+            read(wanted, device.run(|| network.absorb(&self.weights, &features, &sites)))
         };
         match wanted.len() {
             0 => Vec::new(),
-            sites if sites <= 2 * BLOCK_NODES => absorb(wanted),
-            _ => wanted.par_chunks(BLOCK_NODES).flat_map_iter(absorb).collect(),
+            sites if sites <= 2 * block => absorb(wanted),
+            _ => wanted.par_chunks(block).flat_map_iter(absorb).collect(),
         }
     }
 
@@ -224,27 +226,28 @@ impl SpectrumModel {
         let mut passes = Direction::AXES.to_vec();
         passes.extend(directions.iter().filter(|n| !Direction::AXES.contains(n)));
         let rows: Vec<usize> = wanted.iter().map(|site| site.row).collect();
-        let spectra = self.scaled(network.forward(
-            &self.weights,
-            group,
-            &vec![&passes[..]; group.len()],
-            &rows,
-        ));
+        let atoms: usize = group.iter().map(|structure| structure.elements.len()).sum();
+        let at_once = self.weights.batch_rows.map_or(passes.len(), |rows| (rows / atoms).max(1));
+        let run = |passes: &[Direction]| {
+            let passes = vec![passes; group.len()];
+            self.scaled(self.device().run(|| network.forward(&self.weights, group, &passes, &rows)))
+        };
+        let runs: Vec<Vec<f32>> = passes.chunks(at_once).map(run).collect();
         let bins = wanted[0].card.grid.bins;
-        let answer = |(site, spectra): (&Wanted, &[f32])| {
-            let mean = |bin| (spectra[bin] + spectra[bins + bin] + spectra[2 * bins + bin]) / 3.0;
-            let along = |n| passes.iter().zip(spectra.chunks_exact(bins)).find(|pass| pass.0 == n);
+        let answer = |(index, site): (usize, &Wanted)| {
+            let spectrum = |pass: usize| {
+                let run = &runs[pass / at_once];
+                &run[index * (run.len() / rows.len()) + pass % at_once * bins..][..bins]
+            };
+            let [x, y, z] = [0, 1, 2].map(spectrum);
+            let along = |n| passes.iter().position(|pass| pass == n).map(spectrum);
             Answer::Curves(Curves {
                 atom_index: site.atom_index,
-                spectrum: (0..bins).map(mean).collect(),
-                polarised: directions
-                    .iter()
-                    .filter_map(along)
-                    .map(|pass| pass.1.to_vec())
-                    .collect(),
+                spectrum: (0..bins).map(|bin| (x[bin] + y[bin] + z[bin]) / 3.0).collect(),
+                polarised: directions.iter().filter_map(along).map(<[f32]>::to_vec).collect(),
             })
         };
-        wanted.iter().zip(spectra.chunks_exact(passes.len() * bins)).map(answer).collect()
+        wanted.iter().enumerate().map(answer).collect()
     }
 
     pub(super) fn scaled(&self, spectra: Tensor) -> Vec<f32> {
@@ -253,10 +256,6 @@ impl SpectrumModel {
         values.iter_mut().for_each(|value| *value *= scale);
         values
     }
-}
-
-fn heavy_atoms(structure: &Structure) -> usize {
-    structure.elements.iter().filter(|&&element| element != Element::H).count()
 }
 
 fn file_answer(

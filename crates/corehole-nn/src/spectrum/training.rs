@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::uncertainty::{Observed, Uncertainty};
 use super::{Design, Network, Request, SpectrumModel};
 use crate::card::{EdgeCard, Fingerprint, Provenance, SpectraCard};
+use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::isd::{IsdLoss, IsdSample};
 use crate::ops;
@@ -26,9 +27,19 @@ impl SpectrumModel {
     /// Trains a new model on the `train` split, with `valid` for the learning curve and for the
     /// expected errors. Molecules that have no split count as `train`.
     pub fn train(data: &Dataset, settings: &Settings, monitor: Monitor) -> Result<Self> {
+        Self::train_on(Device::CPU, data, settings, monitor)
+    }
+
+    /// As [`Self::train`], on a device where the model then stays.
+    pub fn train_on(
+        device: Device,
+        data: &Dataset,
+        settings: &Settings,
+        monitor: Monitor,
+    ) -> Result<Self> {
         settings.check()?;
         let design = Design::new(&settings.network, scope(data, &settings.network)?)?;
-        design.fit(data, settings, None, monitor)
+        design.on(device).fit(data, settings, None, monitor)
     }
 
     /// Trains this model further. So that a tensor network keeps what it knows, it also rehearses
@@ -50,7 +61,7 @@ impl SpectrumModel {
         spectra.atomic_numbers.extend(new.atomic_numbers);
         spectra.atomic_numbers.sort_unstable();
         spectra.atomic_numbers.dedup();
-        Design::new(&settings.network, spectra)?.fit(
+        Design::new(&settings.network, spectra)?.on(self.device()).fit(
             data,
             settings,
             Some((self, rehearsal)),
@@ -161,7 +172,7 @@ impl Design {
             Network::Tensor(network) => {
                 let mut mixed = base
                     .filter(|_| whole_tensors)
-                    .map_or(Vec::new(), |(base, old)| base.rehearse(network, old));
+                    .map_or(Vec::new(), |(base, old)| base.on(Device::CPU).rehearse(network, old));
                 let repeats = (mixed.len() / REHEARSED_PER_NEW).div_ceil(train.len()).max(1);
                 let mixed = if mixed.is_empty() {
                     &train
@@ -176,7 +187,9 @@ impl Design {
                 let mut model = SpectrumModel::new(self.clone(), values);
                 if whole_tensors {
                     let known = base.and_then(|(base, _)| base.uncertainty.as_ref());
-                    model.uncertainty = calibrate(&model, network, known, &train, &valid);
+                    // Like the rehearsal, this takes one molecule at a time, which suits no GPU.
+                    model.uncertainty =
+                        calibrate(&model.on(Device::CPU), network, known, &train, &valid);
                 }
                 (model, curve)
             }

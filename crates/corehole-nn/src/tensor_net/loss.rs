@@ -72,6 +72,10 @@ impl<'a> Objective for TensorLoss<'a> {
         sample.sites.len()
     }
 
+    fn atoms(sample: &TensorSample) -> usize {
+        sample.structure.elements.len()
+    }
+
     fn loss(&self, weights: &Weights, samples: &[&TensorSample], step: Step) -> Tensor {
         let structures = samples.iter().map(|sample| sample.structure);
         let graph = Graph::new(structures, self.network.config.cutoff_angstrom);

@@ -25,7 +25,12 @@ use layer::{Features, Layer, Senders};
 /// The heaviest element that has an embedding: chlorine.
 pub(crate) const LAST_ELEMENT: usize = 17;
 /// So many nodes, with all that a layer computes for them, fit in a core's second cache.
-pub(crate) const BLOCK_NODES: usize = 96;
+const BLOCK_NODES: usize = 96;
+
+/// The nodes that are taken together on the weights' device.
+pub(crate) fn block_nodes(weights: &Weights) -> usize {
+    weights.batch_rows.map_or(BLOCK_NODES, |rows| rows / 2)
+}
 
 /// The size of a tensor network.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,7 +105,8 @@ impl TensorNet {
     pub fn propagate(&self, weights: &Weights, graph: &Graph) -> Features {
         let (nodes, embedding) = (graph.len(), &weights[self.embedding]);
         // Autodiff keeps every intermediate anyway, so blocks would gain nothing.
-        let whole = embedding.is_autodiff() || nodes <= 4 * BLOCK_NODES;
+        let whole = embedding.is_autodiff() || nodes <= 4 * block_nodes(weights);
+        let block = if whole { nodes } else { block_nodes(weights) };
         let all_edges = whole.then(|| graph.edges(0..nodes));
         let radial_functions = weights.constant(self.radial_functions.clone(), self.config.rbf);
         let elements = || graph.atomic_numbers.iter().map(|&number| usize::from(number) - 1);
@@ -112,13 +118,13 @@ impl TensorNet {
         for (index, layer) in self.layers.iter().enumerate() {
             let [gates] = match index {
                 0 => [gather(&layer.gates(weights, embedding), elements())],
-                _ => by_blocks(nodes, whole, |rows| {
+                _ => by_blocks(nodes, block, |rows| {
                     [layer.gates(weights, &part(&features[0], &rows))]
                 }),
             };
             let table = layer.table(weights, &radial_functions);
             let senders = Senders { features: &features, gates, table };
-            features = by_blocks(nodes, whole, |rows| {
+            features = by_blocks(nodes, block, |rows| {
                 let own = features.each_ref().map(|feature| part(feature, &rows));
                 let edges = all_edges.clone().unwrap_or_else(|| graph.edges(rows));
                 layer.forward(weights, own, &edges, &senders)
@@ -151,14 +157,14 @@ fn part(tensor: &Tensor, rows: &Range<usize>) -> Tensor {
 /// Takes a step for all rows: at once, or block by block on all threads.
 fn by_blocks<const N: usize>(
     rows: usize,
-    whole: bool,
+    block: usize,
     step: impl Fn(Range<usize>) -> [Tensor; N] + Sync,
 ) -> [Tensor; N] {
-    if whole {
+    if rows <= block {
         return step(0..rows);
     }
-    let starts = (0..rows).into_par_iter().step_by(BLOCK_NODES);
-    let blocks: Vec<_> = starts.map(|start| step(start..rows.min(start + BLOCK_NODES))).collect();
+    let starts = (0..rows).into_par_iter().step_by(block);
+    let blocks: Vec<_> = starts.map(|start| step(start..rows.min(start + block))).collect();
     std::array::from_fn(|index| {
         Tensor::cat(blocks.iter().map(|block| block[index].clone()).collect(), 0)
     })

@@ -3,7 +3,7 @@
 mod checkpoint;
 pub(crate) mod optimiser;
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -13,6 +13,7 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::device::{batches, catch_gpu_failure};
 use crate::error::{Error, Result};
 use crate::ops::{self, Tensor};
 use crate::parameters::{Layout, Values, Weights};
@@ -70,6 +71,11 @@ impl Step {
     pub fn rng(self) -> Option<ChaCha8Rng> {
         self.seed.map(ChaCha8Rng::seed_from_u64)
     }
+
+    /// The same for a later shard of the batch, which has random numbers of its own.
+    pub fn after(self, shards: usize) -> Self {
+        Self { seed: self.seed.map(|seed| seed.wrapping_add(shards as u64)), ..self }
+    }
 }
 
 /// A network with its loss.
@@ -80,6 +86,15 @@ pub(crate) trait Objective: Sync {
 
     /// How many terms of the mean loss the sample holds.
     fn terms(sample: &Self::Sample) -> usize;
+
+    /// How many atoms it has.
+    fn atoms(sample: &Self::Sample) -> usize;
+
+    /// Whether the loss of several shards in a row is the sum of theirs, random numbers included.
+    /// Then a GPU takes them at once.
+    fn shards_add_up(&self) -> bool {
+        true
+    }
 
     /// How many times each batch is used in a row.
     fn passes(&self, _training: bool) -> usize {
@@ -103,7 +118,11 @@ pub(crate) struct Run<'a, O: Objective> {
 
 impl<O: Objective> Run<'_, O> {
     /// Trains from `start`, or from random weights, and returns the weights and learning curve.
-    pub fn fit(&self, start: Option<Values>, mut monitor: Monitor) -> Result<(Values, Vec<Epoch>)> {
+    pub fn fit(&self, start: Option<Values>, monitor: Monitor) -> Result<(Values, Vec<Epoch>)> {
+        catch_gpu_failure(|| self.epochs(start, monitor))?
+    }
+
+    fn epochs(&self, start: Option<Values>, mut monitor: Monitor) -> Result<(Values, Vec<Epoch>)> {
         let recipe = self.recipe;
         let start = start.unwrap_or_else(|| self.layout.initialise(&mut self.rng(0)));
         let mut state = State::new(self.layout, recipe, start);
@@ -170,14 +189,21 @@ impl<O: Objective> Run<'_, O> {
         patience > 0 && best_epoch(curve).is_some_and(|best| curve.len() - 1 - best >= patience)
     }
 
+    /// What is differentiated at a time: a shard or, on a GPU, as many as make a batch for it.
+    fn parts(&self, samples: &[&O::Sample]) -> Vec<Range<usize>> {
+        let atoms = |shard: &[&O::Sample]| shard.iter().map(|sample| O::atoms(sample)).sum();
+        let enough = self.layout.batch_rows().filter(|_| self.objective.shards_add_up());
+        let parts = batches(samples.chunks(O::SHARD).map(atoms), enough.unwrap_or(0)).into_iter();
+        parts.map(|part| part.start * O::SHARD..samples.len().min(part.end * O::SHARD)).collect()
+    }
+
     /// Takes one step and returns the batch's mean loss, unless something is not finite.
     fn step(&self, state: &mut State, batch: &[&O::Sample], step: Step) -> Option<f64> {
         let terms: usize = batch.iter().map(|sample| O::terms(sample)).sum();
         let weights = self.layout.weights(std::mem::take(&mut state.values));
-        let shards: Vec<(f32, Values)> = (batch.par_chunks(O::SHARD).with_max_len(1).enumerate())
-            .map(|(index, shard)| {
-                let step =
-                    Step { seed: step.seed.map(|seed| seed.wrapping_add(index as u64)), ..step };
+        let shards: Vec<(f32, Values)> = (self.parts(batch).into_par_iter().with_max_len(1))
+            .map(|part| {
+                let (step, shard) = (step.after(part.start / O::SHARD), &batch[part]);
                 weights.differentiate(|weights| {
                     self.objective.loss(weights, shard, step) / terms as f32
                 })
@@ -223,12 +249,14 @@ impl<O: Objective> Run<'_, O> {
     fn validate(&self, values: &Values) -> Option<f64> {
         let weights = self.layout.weights(values.clone());
         let passes = self.objective.passes(false);
-        let losses: Vec<f64> = (self.valid.par_chunks(O::SHARD))
-            .flat_map_iter(|shard| {
-                let (shard, weights): (Vec<_>, _) = (shard.iter().collect(), &weights);
+        let samples: Vec<_> = self.valid.iter().collect();
+        let losses: Vec<f64> = (self.parts(&samples).into_par_iter())
+            .flat_map_iter(|part| {
+                let (shard, weights) = (&samples[part], &weights);
                 (0..passes).map(move |pass| {
                     let step = Step { progress: 1.0, pass, seed: None };
-                    f64::from(ops::values(self.objective.loss(weights, &shard, step))[0])
+                    let loss = self.layout.device.run(|| self.objective.loss(weights, shard, step));
+                    f64::from(ops::values(loss)[0])
                 })
             })
             .collect();

@@ -6,6 +6,7 @@ use corehole_data::{Dataset, Split};
 use corehole_nn::{PropertyModel, SpectrumModel};
 use serde_json::{Value, json};
 
+use super::options::DeviceName;
 use super::output::{Output, choose_format, protect};
 use super::report::{Report, usage};
 use crate::export::Align::{Left, Right};
@@ -30,6 +31,8 @@ pub(super) struct Args {
     /// Write to this file rather than standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[arg(from_global)]
+    device: DeviceName,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -51,7 +54,7 @@ impl Args {
         let format = choose_format(self.format, self.output.as_deref(), from_path, Format::Table)?;
         protect([&self.data, &self.model], &self.output)?;
         let split = (self.split != "all").then(|| self.split.parse().map_err(usage)).transpose()?;
-        let (table, objects) = match Trained::open(&self.model)? {
+        let (table, objects) = match Trained::open(&self.model)?.on(self.device.open()?) {
             Trained::Spectra(model) => self.score_spectra(&model, split)?,
             Trained::Properties(model) => self.score_properties(&model, split, report)?,
         };

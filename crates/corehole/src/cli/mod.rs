@@ -66,7 +66,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
         }
     };
     let report = Report::default();
-    let result = cli.compute.run(|| cli.command.run(&report));
+    let result = cli.compute.run(&report, || cli.command.run(&report));
     report.finish(result)
 }
 

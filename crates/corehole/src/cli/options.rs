@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::bail;
 use corehole_mol::limits::MAX_ATOMS;
 
-use crate::Model;
+use super::report::Report;
+use crate::{Device, Model, PropertyModel, embedded_property_model};
 
 #[derive(clap::Args)]
 pub(super) struct Compute {
@@ -15,20 +15,51 @@ pub(super) struct Compute {
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
     /// Where the networks run
-    #[arg(long, global = true, value_enum, default_value_t = Device::Cpu)]
-    device: Device,
+    #[arg(long, global = true, value_enum, ignore_case = true, default_value_t = DeviceName::Cpu)]
+    device: DeviceName,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Device {
+pub(super) enum DeviceName {
     Cpu,
     Gpu,
 }
 
+impl DeviceName {
+    pub fn open(self) -> anyhow::Result<Device> {
+        Ok(if self == Self::Gpu { Device::gpu()? } else { Device::CPU })
+    }
+
+    /// The model of spectra in this file, or the embedded one.
+    pub fn model(self, path: Option<&Path>) -> anyhow::Result<Cow<'static, Model>> {
+        let model = match path {
+            Some(path) => Cow::Owned(Model::open(path)?),
+            None => Cow::Borrowed(Model::embedded()),
+        };
+        Ok(if self == Self::Cpu { model } else { Cow::Owned(model.on(self.open()?)) })
+    }
+
+    /// The Attentive FP in this file, or the embedded one.
+    pub fn property_model(
+        self,
+        path: Option<&Path>,
+    ) -> anyhow::Result<Cow<'static, PropertyModel>> {
+        let model = match path {
+            Some(path) => Cow::Owned(PropertyModel::open(path)?),
+            None => Cow::Borrowed(embedded_property_model()),
+        };
+        Ok(if self == Self::Cpu { model } else { Cow::Owned(model.on(self.open()?)) })
+    }
+}
+
 impl Compute {
-    pub fn run(&self, work: impl FnOnce() -> anyhow::Result<()> + Send) -> anyhow::Result<()> {
-        if self.device == Device::Gpu {
-            bail!("this corehole cannot use a GPU; leave out --device gpu");
+    pub fn run(
+        &self,
+        report: &Report,
+        work: impl FnOnce() -> anyhow::Result<()> + Send,
+    ) -> anyhow::Result<()> {
+        if self.device == DeviceName::Gpu {
+            report.note(format!("running on {}", self.device.open()?));
         }
         let threads = self.threads.map_or(0, usize::from);
         rayon::ThreadPoolBuilder::new()
@@ -47,14 +78,13 @@ pub(super) struct ModelArgs {
     /// The seed of the 3D structures built from SMILES and drawings
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    #[arg(from_global)]
+    device: DeviceName,
 }
 
 impl ModelArgs {
     pub fn open(&self) -> anyhow::Result<Cow<'static, Model>> {
-        let model = match &self.model {
-            Some(path) => Cow::Owned(Model::open(path)?),
-            None => Cow::Borrowed(Model::embedded()),
-        };
+        let model = self.device.model(self.model.as_deref())?;
         Ok(if self.seed == 0 { model } else { Cow::Owned(model.into_owned().with_seed(self.seed)) })
     }
 }

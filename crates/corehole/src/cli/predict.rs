@@ -12,7 +12,7 @@ use super::options::{ModelArgs, atom_indices};
 use super::output::{Output, choose_format, plot_path, protect};
 use super::report::{Report, usage};
 use crate::export::{Encoder, Format, Writer};
-use crate::{AtomicFile, Prediction, Request, Shard, stream};
+use crate::{AtomicFile, Prediction, Request, Shard, stream_on};
 
 /// Predict K-edge spectra and 1s binding energies, atom by atom
 #[derive(clap::Args)]
@@ -94,7 +94,7 @@ impl Args {
             let predictions = model.predict_records(records, &request).into_iter();
             predictions.map(|prediction| Ok(encoder.encode(prediction?))).collect()
         };
-        stream(records, work, |outcome| {
+        stream_on(model.device(), records, work, |outcome| {
             let encoded = match outcome {
                 Ok(encoded) => encoded,
                 Err(error) => {

@@ -1,6 +1,5 @@
 //! `corehole properties`.
 
-use std::borrow::Cow;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -9,9 +8,9 @@ use corehole_nn::{Properties, PropertyModel};
 use serde_json::{Map, Value, json};
 
 use super::input::Molecules;
+use super::options::DeviceName;
 use super::output::{Output, choose_format, protect};
 use super::report::Report;
-use crate::embedded_property_model;
 use crate::export::{self, spreadsheet_text};
 use crate::stream::{GRAPH_CHUNK_ATOMS, stream_in_chunks};
 
@@ -32,6 +31,8 @@ pub(super) struct Args {
     /// Write to this file rather than standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[arg(from_global)]
+    device: DeviceName,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -52,14 +53,12 @@ impl Args {
         };
         let format = choose_format(self.format, self.output.as_deref(), from_path, Format::Csv)?;
         protect(self.molecules.files.iter().chain(&self.model), &self.output)?;
-        let model = match &self.model {
-            Some(path) => Cow::Owned(PropertyModel::open(path)?),
-            None => Cow::Borrowed(embedded_property_model()),
-        };
+        let model = self.device.property_model(self.model.as_deref())?;
         let records = self.molecules.records(report)?;
         let mut output = Output::create(self.output.as_deref())?;
         let mut answered = 0;
         stream_in_chunks(
+            model.device(),
             GRAPH_CHUNK_ATOMS,
             records,
             |records| self.answer(&model, format, records),
@@ -98,10 +97,11 @@ impl Args {
             .map(|record| record.graph().map_err(|cause| record.error(cause)))
             .collect();
         let mut predictions =
-            model.predict(&graphs.iter().flatten().collect::<Vec<_>>()).into_iter();
+            model.try_predict(&graphs.iter().flatten().collect::<Vec<_>>()).map(Vec::into_iter);
         let answers = graphs.into_iter().zip(records).map(|(graph, record)| {
-            let (formula, properties) =
-                (graph?.formula(), predictions.next().expect("one for each graph"));
+            let formula = graph?.formula();
+            let predictions = predictions.as_mut().map_err(|cause| record.error(cause))?;
+            let properties = predictions.next().expect("one for each graph");
             let text = match format {
                 Format::Csv => self.csv_line(record, formula, &properties),
                 Format::Json => json_line(model, record, formula, &properties),

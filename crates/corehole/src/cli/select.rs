@@ -4,14 +4,14 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use corehole_nn::PropertyModel;
 
 use super::input::source_name;
+use super::options::DeviceName;
 use super::output::{plot_path, protect};
 use super::report::{Report, usage};
 use super::rows::{Answer, Destination, Rows, open};
+use crate::AtomicFile;
 use crate::selection::{Descriptor, Library, Matrix, Method, Pool};
-use crate::{AtomicFile, Model, embedded_property_model};
 
 /// Pick diverse molecules from a library
 #[derive(clap::Args)]
@@ -41,6 +41,8 @@ pub(super) struct Args {
     plot: Option<PathBuf>,
     #[command(flatten)]
     destination: Destination,
+    #[arg(from_global)]
+    device: DeviceName,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -124,11 +126,9 @@ impl Args {
         } else {
             DescriptorName::Gnn
         });
-        let descriptor = match (name, &self.model) {
-            (DescriptorName::Gnn, None) => Descriptor::Gnn(embedded_property_model()),
-            (DescriptorName::Gnn, Some(path)) => Descriptor::Gnn(&PropertyModel::open(path)?),
-            (DescriptorName::Spectral, None) => Descriptor::Spectral(Model::embedded()),
-            (DescriptorName::Spectral, Some(path)) => Descriptor::Spectral(&Model::open(path)?),
+        let descriptor = match (name, self.model.as_deref()) {
+            (DescriptorName::Gnn, path) => Descriptor::Gnn(&*self.device.property_model(path)?),
+            (DescriptorName::Spectral, path) => Descriptor::Spectral(&*self.device.model(path)?),
             (DescriptorName::Ecfp, None) => Descriptor::Ecfp,
             (DescriptorName::Maccs, None) => Descriptor::Maccs,
             (_, Some(_)) => return Err(usage("fingerprints need no --model")),

@@ -7,6 +7,7 @@ use corehole_nn::{Progress, Settings};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
+use super::options::DeviceName;
 use super::output::protect;
 use super::report::{Report, usage};
 use crate::{Trained, Training};
@@ -56,6 +57,8 @@ pub(super) struct Args {
     /// The folder for model.safetensors, the learning curve and the checkpoint
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+    #[arg(from_global)]
+    device: DeviceName,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -100,7 +103,8 @@ impl Args {
             ControlFlow::Continue(())
         };
         let refuse = |error| report.refuse(self.data.display(), error);
-        let trained = training.run(&settings, base.as_ref(), refuse, &mut observer);
+        let trained =
+            training.run_on(self.device.open()?, &settings, base.as_ref(), refuse, &mut observer);
         bar.finish_and_clear();
         if let Some(run) = trained?.card().training.last() {
             let loss = run.curve.last().and_then(|epoch| epoch.valid_loss);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use corehole_mol::chem::{Molecule, ecfp4_counts, maccs_keys};
 use corehole_mol::{Record, RecordError};
-use corehole_nn::{Properties, PropertyModel};
+use corehole_nn::{Device, Properties, PropertyModel};
 use corehole_select::{BitSets, Counts};
 
 use super::space::{Space, ecfp_vector, maccs_vector};
@@ -149,15 +149,16 @@ impl Items {
             };
             records.iter().zip(graphs).map(outcome).collect()
         };
-        let Ok(()) = stream_in_chunks(GRAPH_CHUNK_ATOMS, records, work, |outcome| {
-            match outcome {
-                Ok((record_index, smiles, description)) => {
-                    note(self.insert(smiles, description), record_index)
+        let Ok(()) =
+            stream_in_chunks(descriptor.device(), GRAPH_CHUNK_ATOMS, records, work, |outcome| {
+                match outcome {
+                    Ok((record_index, smiles, description)) => {
+                        note(self.insert(smiles, description), record_index)
+                    }
+                    Err(error) => refuse(error),
                 }
-                Err(error) => refuse(error),
-            }
-            Ok::<_, Infallible>(())
-        });
+                Ok::<_, Infallible>(())
+            });
     }
 
     fn insert(&mut self, smiles: Arc<str>, description: Description) -> usize {
@@ -174,6 +175,14 @@ impl Items {
 }
 
 impl Descriptor<'_> {
+    fn device(self) -> Device {
+        match self {
+            Self::Gnn(model) => model.device(),
+            Self::Spectral(model) => model.device(),
+            Self::Ecfp | Self::Maccs => Device::CPU,
+        }
+    }
+
     fn describe(
         self,
         method: Method,
@@ -196,12 +205,15 @@ impl Descriptor<'_> {
                     }
                     _ => properties.descriptor,
                 };
-                model
-                    .predict(&graphs.collect::<Vec<_>>())
-                    .into_iter()
-                    .map(vector)
-                    .map(Description::Vector)
-                    .collect()
+                match model.try_predict(&graphs.collect::<Vec<_>>()) {
+                    Ok(all) => all.into_iter().map(vector).map(Description::Vector).collect(),
+                    Err(cause) => {
+                        return molecules
+                            .iter()
+                            .map(|_| Err(Error::Refused(cause.to_string())))
+                            .collect();
+                    }
+                }
             }
             (Self::Spectral(model), _) => return spectral_descriptions(model, molecules),
         };
@@ -213,9 +225,17 @@ fn spectral_descriptions(
     model: &Model,
     molecules: &[(&Record, &Molecule)],
 ) -> Vec<Result<Description>> {
-    let describe = |&(record, _): &(&Record, &Molecule)| {
+    let structures = model.map_chunk(molecules, |&(record, _)| {
         let structure = model.prepare(record)?.structure;
-        Ok(Description::Vector(model.network().descriptors(&[&structure])?.concat()))
+        model.network().check(&structure)?;
+        Ok(structure)
+    });
+    let usable: Vec<_> = structures.iter().flatten().collect();
+    let mut vectors = model.network().descriptors(&usable).map(Vec::into_iter);
+    let describe = |structure: Result<_>| {
+        structure?;
+        let vectors = vectors.as_mut().map_err(|cause| Error::Refused(cause.to_string()))?;
+        Ok(Description::Vector(vectors.next().expect("one for each structure")))
     };
-    molecules.iter().map(describe).collect()
+    structures.into_iter().map(describe).collect()
 }

@@ -22,7 +22,7 @@ use crate::cli::options::{ModelArgs, atom_indices};
 use crate::cli::report::{Report, usage};
 use crate::export::Align::{Left, Right};
 use crate::export::Columns;
-use crate::{Request, stream};
+use crate::{Request, stream_on};
 
 const KCAL_MOL_PER_EV: f64 = 23.060_548;
 
@@ -211,7 +211,7 @@ impl Args {
             predictions.map(|(prediction, record)| Ok((prediction?, record.error("")))).collect()
         };
         let mut sum = if self.align { FrameAverage::aligned() } else { FrameAverage::new() };
-        stream(frames, work, |outcome| {
+        stream_on(model.device(), frames, work, |outcome| {
             let added = outcome.and_then(|(prediction, place)| {
                 let weight = weights.map_or(1.0, |weights| weights[prediction.record_index]);
                 let added = sum.add(&prediction.structure, &prediction.edges, weight);

@@ -17,7 +17,7 @@ use crate::cli::options::ModelArgs;
 use crate::cli::report::Report;
 use crate::export::Align::{Left, Right};
 use crate::export::{Columns, csv_row, spreadsheet_text};
-use crate::{Request, stream};
+use crate::{Request, stream_on};
 
 const LISTED: usize = 20;
 const DRAWN: usize = 4;
@@ -94,7 +94,7 @@ impl Args {
         };
         let mut ranking = Ranking::new(if self.mixture { MAX_COMPONENTS } else { DRAWN });
         let mut count = 0;
-        stream(self.library.records(report)?, work, |outcome| {
+        stream_on(model.device(), self.library.records(report)?, work, |outcome| {
             match outcome {
                 Ok(candidate) => ranking.push(candidate),
                 Err(error) => self.library.refuse(error, report),
