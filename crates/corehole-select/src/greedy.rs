@@ -4,6 +4,8 @@
 //! goes in rounds: it brings the highest bounds up to date until it has a block of leaders that
 //! beat every other bound, then picks among those for as long as they still do.
 
+use fearless_simd::{Level, dispatch};
+
 use crate::picks::{mark_held, split_off_worse};
 use crate::{Error, Pick};
 
@@ -98,14 +100,11 @@ impl Search<'_> {
 
         let mut leaders = Leaders { best: Vec::new(), size, floor: f64::NEG_INFINITY };
         let mut reach = 4 * size;
-        let mut is_visited = vec![false; self.bounds.len()];
+        let mut visited = vec![0; self.bounds.len().div_ceil(64)];
         loop {
             let cutoff =
                 sample.get(reach / stride).map_or(leaders.floor, |bound| bound.max(leaders.floor));
-            let stale = indices_where(is_visited.len(), |item| {
-                (self.bounds[item] >= cutoff) & !is_visited[item]
-            });
-            stale.iter().for_each(|&item| is_visited[item] = true);
+            let stale = dispatch!(Level::new(), _ => visit(&self.bounds, cutoff, &mut visited));
             let bounds = self.function.score_bounds(&stale);
             let mut contenders: Vec<Pick> =
                 self.record(&stale, bounds).filter(|item| item.gain >= leaders.floor).collect();
@@ -167,13 +166,22 @@ fn indices(items: &[Pick]) -> Vec<usize> {
     items.iter().map(|item| item.index).collect()
 }
 
-/// A filter without a branch, which would be mispredicted half the time here.
-fn indices_where(count: usize, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
-    let (mut indices, mut length) = (vec![0; count], 0);
-    for index in 0..count {
-        indices[length] = index;
-        length += usize::from(is_wanted(index));
+/// The items that reach `cutoff` and whose bits in `visited` were not yet set. A branch for each item
+/// would be mispredicted half the time.
+#[inline(always)]
+fn visit(bounds: &[f64], cutoff: f64, visited: &mut [u64]) -> Vec<usize> {
+    let mut items = Vec::new();
+    for (word, (bounds, visited)) in bounds.chunks(64).zip(visited).enumerate() {
+        let mut bits = 0;
+        for (bit, &bound) in bounds.iter().enumerate() {
+            bits |= u64::from(bound >= cutoff) << bit;
+        }
+        bits &= !*visited;
+        *visited |= bits;
+        while bits != 0 {
+            items.push(64 * word + bits.trailing_zeros() as usize);
+            bits &= bits - 1;
+        }
     }
-    indices.truncate(length);
-    indices
+    items
 }

@@ -39,10 +39,13 @@ impl Basis {
 
     /// Σ (b · x)² for each of these rows.
     pub fn squared_projections(&self, vectors: &Vectors, rows: &[usize]) -> Vec<f32> {
-        let (Self::Few(parts) | Self::Many(Panels(parts))) = self;
+        let n_words = match self {
+            Self::Few(basis) => basis.iter().map(Vec::len).sum(),
+            Self::Many(panels) => panels.n_words(),
+        };
         in_tasks(
             rows,
-            parts,
+            n_words,
             |rows, sums| dispatch!(Level::new(), simd => self.project(simd, vectors, rows, sums)),
         )
     }
@@ -58,10 +61,7 @@ impl Basis {
                 }
             }
             Self::Many(panels) => {
-                for (sums, rows) in sums.chunks_mut(TILE_ROWS).zip(rows.chunks(TILE_ROWS)) {
-                    let tile = array::from_fn(|row| vectors.row(rows[row.min(rows.len() - 1)]));
-                    panels.project::<S, false>(simd, tile, sums);
-                }
+                panels.project::<S, false>(simd, rows, |row| vectors.row(row), sums)
             }
         }
     }
@@ -97,6 +97,12 @@ impl CoarseRows {
     }
 }
 
+/// The side on which a coarse sum errs.
+pub(super) enum Limit {
+    Lower,
+    Upper,
+}
+
 /// Vectors b for sums over [`CoarseRows`].
 pub(super) struct CoarseBasis {
     panels: Panels,
@@ -116,93 +122,129 @@ impl CoarseBasis {
         Self { panels: Panels::new(&vectors.iter().map(round).collect::<Vec<_>>()), longest }
     }
 
-    /// A lower and an upper limit of Σ (b · x)² for each of these rows.
+    /// A limit of Σ (b · x)² / ‖x‖² for each of these rows.
     ///
     /// The sum's root is allowed the most that rounding can do to one product. In practice the
     /// errors cancel, and that is about 2.5 √d standard deviations.
-    pub fn limits(&self, pool: &CoarseRows, rows: &[usize]) -> impl Iterator<Item = [f32; 2]> {
-        let sums = in_tasks(rows, &self.panels.0, |rows, sums| {
-            dispatch!(Level::new(), simd => self.project(simd, pool, rows, sums));
+    pub fn limits(&self, pool: &CoarseRows, rows: &[usize], limit: Limit) -> Vec<f32> {
+        let mut sums = in_tasks(rows, self.panels.n_words(), |rows, sums| {
+            dispatch!(Level::new(), simd => {
+             self.panels.project::<_, true>(simd, rows, |row| pool.row(row), sums);
+            });
         });
         let slack = ((2 * pool.n_words).max(64) as f32).sqrt() / COARSE_LENGTH;
-        sums.into_iter().zip(rows).map(move |(sum, &row)| {
-            let share = sum.sqrt() / (COARSE_LENGTH * COARSE_LENGTH);
-            [(share - slack).max(0.0), share + slack]
-                .map(|share| (share * self.longest).powi(2) * pool.squared_lengths[row])
-        })
-    }
-
-    #[inline(always)]
-    fn project<S: Simd>(&self, simd: S, pool: &CoarseRows, rows: &[usize], sums: &mut [f32]) {
-        // The rows lie scattered in memory, and waiting for one takes as long as its products.
-        let mut coming = rows.chunks(TILE_ROWS).skip(1);
-        for (sums, rows) in sums.chunks_mut(TILE_ROWS).zip(rows.chunks(TILE_ROWS)) {
-            for &row in coming.next().unwrap_or_default() {
-                prefetch(simd, pool.row(row));
-            }
-            let tile = array::from_fn(|row| pool.row(rows[row.min(rows.len() - 1)]));
-            self.panels.project::<S, true>(simd, tile, sums);
+        let slack = match limit {
+            Limit::Lower => -slack,
+            Limit::Upper => slack,
+        };
+        for sum in &mut sums {
+            let share = sum.sqrt() / (COARSE_LENGTH * COARSE_LENGTH) + slack;
+            *sum = (share.max(0.0) * self.longest).powi(2);
         }
+        sums
     }
 }
 
-/// Vectors of 32-bit words, each an `f32` or, in the same bits, two `i16`. A panel interleaves two
-/// registers' worth of vectors as far as the longest goes, so a triangle costs half a square.
+/// Vectors of 32-bit words, each an `f32` or, in the same bits, two `i16`.
 #[derive(Clone, Debug)]
-pub(super) struct Panels(Vec<Vec<f32>>);
+pub(super) struct Panels(Vec<Panel>);
+
+/// One or two registers' worth of vectors, interleaved as far as the longest goes, so that a
+/// triangle costs half a square.
+#[derive(Clone, Debug)]
+struct Panel {
+    words: Vec<f32>,
+    depth: usize,
+}
 
 impl Panels {
     fn new(vectors: &[Vec<f32>]) -> Self {
-        let panel_width = dispatch!(Level::new(), simd => 2 * lanes(simd));
+        let lanes = dispatch!(Level::new(), simd => lanes(simd));
         // From the end, so that the panel with padding is that of a triangle's shortest rows.
-        let panels = vectors.rchunks(panel_width).map(|group| {
+        let panels = vectors.rchunks(2 * lanes).map(|group| {
             let depth = group.iter().map(Vec::len).max().unwrap_or(0);
-            let mut panel = vec![0.0; depth * panel_width];
+            let width = group.len().next_multiple_of(lanes);
+            let mut words = vec![0.0; depth * width];
             for (column, vector) in group.iter().enumerate() {
-                let slots = panel.iter_mut().skip(column).step_by(panel_width);
-                slots.zip(vector).for_each(|(slot, &word)| *slot = word);
+                let slots = words.chunks_exact_mut(width);
+                slots.zip(vector).for_each(|(slots, &word)| slots[column] = word);
             }
-            panel
+            Panel { words, depth }
         });
         Self(panels.collect())
     }
 
+    fn n_words(&self) -> usize {
+        self.0.iter().map(|panel| panel.words.len()).sum()
+    }
+
+    /// Fills in the rows' sums, a tile at a time. Rows lie scattered in memory, and waiting for one
+    /// takes as long as its products, so the next tile is fetched meanwhile, a part before each panel.
     #[inline(always)]
-    fn project<S: Simd, const IS_COARSE: bool>(
+    fn project<'a, S: Simd, const IS_COARSE: bool>(
+        &self,
+        simd: S,
+        rows: &[usize],
+        words_of: impl Fn(usize) -> &'a [f32],
+        sums: &mut [f32],
+    ) {
+        let mut tiles = rows.chunks(TILE_ROWS).peekable();
+        let fetches_per_panel = TILE_ROWS.div_ceil(self.0.len());
+        for sums in sums.chunks_mut(TILE_ROWS) {
+            let Some(rows) = tiles.next() else { break };
+            let tile = array::from_fn(|row| words_of(rows[row.min(rows.len() - 1)]));
+            let mut coming = tiles.peek().copied().unwrap_or_default().iter();
+            let mut squares = [S::f32s::splat(simd, 0.0); TILE_ROWS];
+            for panel in &self.0 {
+                for &row in coming.by_ref().take(fetches_per_panel) {
+                    prefetch(simd, words_of(row));
+                }
+                if panel.words.len() == panel.depth * lanes(simd) {
+                    panel.add_squares::<S, IS_COARSE, 1>(simd, tile, &mut squares);
+                } else {
+                    panel.add_squares::<S, IS_COARSE, 2>(simd, tile, &mut squares);
+                }
+            }
+            for (sum, square) in sums.iter_mut().zip(squares) {
+                *sum = square.reduce_sum();
+            }
+        }
+    }
+}
+
+impl Panel {
+    #[inline(always)]
+    fn add_squares<S: Simd, const IS_COARSE: bool, const REGISTERS: usize>(
         &self,
         simd: S,
         tile: [&[f32]; TILE_ROWS],
-        sums: &mut [f32],
+        squares: &mut [S::f32s; TILE_ROWS],
     ) {
         let (zero, lanes) = (S::f32s::splat(simd, 0.0), lanes(simd));
-
-        let mut squares = [zero; TILE_ROWS];
-        for panel in &self.0 {
-            let depth = panel.len() / (2 * lanes);
-            let tile: [&[f32]; TILE_ROWS] = array::from_fn(|row| &tile[row][..depth]);
-            let mut products = [[zero; 2]; TILE_ROWS];
-            for (column, pair) in (0..depth).zip(panel.chunks_exact(2 * lanes)) {
-                let low = S::f32s::from_slice(simd, &pair[..lanes]);
-                let high = S::f32s::from_slice(simd, &pair[lanes..]);
-                for (product, row) in products.iter_mut().zip(tile) {
-                    let word = S::f32s::splat(simd, row[column]);
-                    product[0] = multiply_add::<S, IS_COARSE>(word, low, product[0]);
-                    product[1] = multiply_add::<S, IS_COARSE>(word, high, product[1]);
-                }
+        let tile: [&[f32]; TILE_ROWS] = array::from_fn(|row| &tile[row][..self.depth]);
+        let mut products = [[zero; REGISTERS]; TILE_ROWS];
+        for (column, words) in (0..self.depth).zip(self.words.chunks_exact(REGISTERS * lanes)) {
+            let mut factors = [zero; REGISTERS];
+            for (index, factor) in factors.iter_mut().enumerate() {
+                *factor = S::f32s::from_slice(simd, &words[index * lanes..][..lanes]);
             }
-            for (square, products) in squares.iter_mut().zip(products) {
-                for product in products {
-                    let value = if IS_COARSE {
-                        S::f32s::float_from(product.bitcast::<S::i32s>())
-                    } else {
-                        product
-                    };
-                    *square = value.mul_add(value, *square);
+            for (products, row) in products.iter_mut().zip(tile) {
+                let word = S::f32s::splat(simd, row[column]);
+                for index in 0..REGISTERS {
+                    products[index] =
+                        multiply_add::<S, IS_COARSE>(word, factors[index], products[index]);
                 }
             }
         }
-        for (sum, square) in sums.iter_mut().zip(squares) {
-            *sum = square.reduce_sum();
+        for (square, products) in squares.iter_mut().zip(products) {
+            for product in products {
+                let value = if IS_COARSE {
+                    S::f32s::float_from(product.bitcast::<S::i32s>())
+                } else {
+                    product
+                };
+                *square = value.mul_add(value, *square);
+            }
         }
     }
 }
@@ -233,14 +275,14 @@ fn round_in_pairs(values: &[f32], length: f32, words: &mut [f32]) {
     }
 }
 
-/// Has `work` fill in a sum for each row, on several threads if the `basis` makes that worthwhile.
+/// Has `work` fill in a sum for each row, on several threads if a basis of `n_words` makes that
+/// worthwhile.
 fn in_tasks(
     rows: &[usize],
-    basis: &[Vec<f32>],
+    n_words: usize,
     work: impl Fn(&[usize], &mut [f32]) + Sync,
 ) -> Vec<f32> {
-    let work_per_row = basis.iter().map(Vec::len).sum::<usize>().max(1);
-    let task_rows = TASK_SIZE.div_ceil(work_per_row).next_multiple_of(TILE_ROWS);
+    let task_rows = TASK_SIZE.div_ceil(n_words.max(1)).next_multiple_of(TILE_ROWS);
     let mut sums = vec![0.0; rows.len()];
     rows.par_chunks(task_rows)
         .zip(sums.par_chunks_mut(task_rows))

@@ -4,11 +4,12 @@ mod basis;
 mod volume;
 
 use std::collections::VecDeque;
+use std::hint::select_unpredictable;
 
 pub use volume::Volume;
 
 use crate::{Distance, Error, Submodular, Vectors};
-use basis::{Basis, CoarseBasis, CoarseRows};
+use basis::{Basis, CoarseBasis, CoarseRows, Limit};
 
 /// A leverage that subtraction has brought below this share of its last outright value has too few
 /// good digits left, and is computed anew.
@@ -30,63 +31,48 @@ pub struct LogDet<'a> {
     n_added: u32,
     /// The u of the latest additions, as many as are cheaper than W.
     updates: VecDeque<Vec<f32>>,
-    leverages: Vec<Leverage>,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Leverage {
-    value: f32,
-    /// The value when it was last computed outright, or `None` if it is now only an upper bound.
-    outright: Option<f32>,
-    /// How many additions the value takes into account.
-    n_seen: u32,
-}
-
-impl Leverage {
-    fn exact(value: f32, n_seen: u32) -> Self {
-        Self { value, outright: Some(value), n_seen }
-    }
+    /// One for each row, as are the next two. They lie apart because most passes need only some.
+    leverages: Vec<f32>,
+    /// How many additions the leverage takes into account.
+    n_seen: Vec<u32>,
+    /// The leverage when it was last computed outright, or NaN if it is now only an upper bound.
+    outright: Vec<f32>,
 }
 
 impl<'a> LogDet<'a> {
     /// The function on this pool, with the empty set.
     pub fn new(vectors: &'a Vectors) -> Result<Self, Error> {
         let (volume, coarse) = (Volume::new(vectors.width())?, CoarseRows::new(vectors));
-        let leverages =
-            coarse.squared_lengths.iter().map(|&value| Leverage::exact(value, 0)).collect();
-        Ok(Self { vectors, coarse, volume, n_added: 0, updates: VecDeque::new(), leverages })
+        Ok(Self {
+            vectors,
+            volume,
+            n_added: 0,
+            updates: VecDeque::new(),
+            leverages: coarse.squared_lengths.clone(),
+            n_seen: vec![0; vectors.n_items()],
+            outright: coarse.squared_lengths.clone(),
+            coarse,
+        })
     }
 
-    /// The stale rows that can catch up, by how many additions they missed, and those that cannot.
-    fn group_stale(
-        &self,
-        rows: &[usize],
-        can_catch_up: fn(&Leverage) -> bool,
-    ) -> (Vec<(usize, Vec<usize>)>, Vec<usize>) {
+    fn set_outright(&mut self, row: usize, leverage: f32, n_seen: u32) {
+        (self.leverages[row], self.outright[row], self.n_seen[row]) = (leverage, leverage, n_seen);
+    }
+
+    /// How many additions the row has missed, up to one more than it can catch up on.
+    fn lag(&self, row: usize) -> usize {
+        ((self.n_added - self.n_seen[row]) as usize).min(self.updates.len() + 1)
+    }
+
+    /// The rows of each lag, in their order.
+    fn group(&self, rows: &[usize], lag: impl Fn(usize) -> usize) -> Vec<Vec<usize>> {
         let mut groups = vec![Vec::new(); self.updates.len() + 2];
-        let too_many = groups.len() - 1;
-        for &row in rows {
-            let leverage = &self.leverages[row];
-            let n_missed = if can_catch_up(leverage) {
-                (self.n_added - leverage.n_seen) as usize
-            } else {
-                too_many
-            };
-            groups[n_missed.min(too_many)].push(row);
-        }
-        let rest = groups.pop().unwrap_or_default();
-        (
-            groups.into_iter().enumerate().skip(1).filter(|(_, rows)| !rows.is_empty()).collect(),
-            rest,
-        )
+        rows.iter().for_each(|&row| groups[lag(row)].push(row));
+        groups
     }
 
     fn latest_updates(&self, count: usize) -> Vec<&[f32]> {
         self.updates.range(self.updates.len() - count..).map(Vec::as_slice).collect()
-    }
-
-    fn values(&self, rows: &[usize]) -> Vec<f64> {
-        rows.iter().map(|&row| f64::from(self.leverages[row].value)).collect()
     }
 }
 
@@ -111,23 +97,23 @@ impl Submodular for LogDet<'_> {
         if self.n_added as usize == self.updates.len() {
             // While every u is still at hand, a mere bound can start again from the row's length.
             for &row in items {
-                if self.leverages[row].outright.is_none() {
-                    self.leverages[row] = Leverage::exact(self.coarse.squared_lengths[row], 0);
+                if self.outright[row].is_nan() {
+                    self.set_outright(row, self.coarse.squared_lengths[row], 0);
                 }
             }
         }
-        let (groups, mut outright) =
-            self.group_stale(items, |leverage| leverage.outright.is_some());
-        for (n_missed, rows) in groups {
+        let too_many = self.updates.len() + 1;
+        let lag = |row: usize| if self.outright[row].is_nan() { too_many } else { self.lag(row) };
+        let mut groups = self.group(items, lag);
+        let mut outright = groups.pop().unwrap_or_default();
+        let stale = groups.into_iter().enumerate().skip(1).filter(|(_, rows)| !rows.is_empty());
+        for (n_missed, rows) in stale {
             let falls =
                 Basis::new(&self.latest_updates(n_missed)).squared_projections(self.vectors, &rows);
             for (row, fall) in rows.into_iter().zip(falls) {
-                let leverage = &mut self.leverages[row];
-                (leverage.value, leverage.n_seen) = (leverage.value - fall, self.n_added);
-                if leverage
-                    .outright
-                    .is_some_and(|value| leverage.value < LEAST_TRUSTED_SHARE * value)
-                {
+                self.leverages[row] -= fall;
+                self.n_seen[row] = self.n_added;
+                if self.leverages[row] < LEAST_TRUSTED_SHARE * self.outright[row] {
                     outright.push(row);
                 }
             }
@@ -135,30 +121,43 @@ impl Submodular for LogDet<'_> {
         if !outright.is_empty() {
             for (&row, value) in outright.iter().zip(self.volume.leverages(self.vectors, &outright))
             {
-                self.leverages[row] = Leverage::exact(value, self.n_added);
+                self.set_outright(row, value, self.n_added);
             }
         }
-        self.values(items)
+        items.iter().map(|&row| f64::from(self.leverages[row])).collect()
     }
 
     fn score_bounds(&mut self, items: &[usize]) -> Vec<f64> {
-        let n_seen = self.n_added;
-        let (groups, outright) = self.group_stale(items, |_| true);
-        for (n_missed, rows) in groups {
-            let basis = CoarseBasis::new(&self.latest_updates(n_missed));
-            for (&row, [least_fall, _]) in rows.iter().zip(basis.limits(&self.coarse, &rows)) {
-                let value = self.leverages[row].value - least_fall;
-                self.leverages[row] = Leverage { value, outright: None, n_seen };
+        let too_many = self.updates.len() + 1;
+        // For each unit of a row's squared length: the least fall, or else the highest value.
+        let shares = |(lag, rows): (usize, Vec<usize>)| {
+            let shares = if lag == 0 || rows.is_empty() {
+                Vec::new()
+            } else if lag == too_many {
+                self.volume.coarse_basis().limits(&self.coarse, &rows, Limit::Upper)
+            } else {
+                CoarseBasis::new(&self.latest_updates(lag)).limits(
+                    &self.coarse,
+                    &rows,
+                    Limit::Lower,
+                )
+            };
+            shares.into_iter()
+        };
+        let groups = self.group(items, |row| self.lag(row));
+        let mut shares: Vec<_> = groups.into_iter().enumerate().map(shares).collect();
+        // In the pool's order rather than group by group, which would miss the cache at every row.
+        let update = |&row: &usize| {
+            let lag = self.lag(row);
+            if let Some(share) = shares[lag].next() {
+                let (old, limit) = (self.leverages[row], share * self.coarse.squared_lengths[row]);
+                self.leverages[row] =
+                    select_unpredictable(lag == too_many, old.min(limit), old - limit);
+                (self.outright[row], self.n_seen[row]) = (f32::NAN, self.n_added);
             }
-        }
-        if !outright.is_empty() {
-            let basis = self.volume.coarse_basis();
-            for (&row, [_, most]) in outright.iter().zip(basis.limits(&self.coarse, &outright)) {
-                let value = self.leverages[row].value.min(most);
-                self.leverages[row] = Leverage { value, outright: None, n_seen };
-            }
-        }
-        self.values(items)
+            f64::from(self.leverages[row])
+        };
+        items.iter().map(update).collect()
     }
 
     fn block_size(&self) -> usize {
