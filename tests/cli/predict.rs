@@ -190,6 +190,22 @@ fn all_formats_hold_the_same_numbers() {
     assert!(largest_difference(&totals, &spectra) < 1e-7);
 }
 
+/// In a file the tensors are written to their place directly, and one thread encodes as it writes.
+#[test]
+fn files_and_pipes_get_the_same_bytes_on_any_threads() {
+    let scratch = Scratch::new();
+    scratch.write("many.smi", "CCOC(=O)c1ccncc1\n".repeat(9));
+    for format in ["npz", "csv", "json"] {
+        let predict = format!("predict many.smi --direction 1,2,3 --format {format}");
+        let piped = scratch.command(&format!("{predict} --threads 2")).output().unwrap().stdout;
+        assert!(piped.len() > 600_000);
+        for threads in [1, 2] {
+            scratch.ok(&format!("{predict} --threads {threads} -o out"));
+            assert!(std::fs::read(scratch.path("out")).unwrap() == piped, "{format}, {threads}");
+        }
+    }
+}
+
 #[test]
 fn a_name_stays_text() {
     let scratch = Scratch::new();

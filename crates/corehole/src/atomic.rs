@@ -36,7 +36,7 @@ impl AtomicFile {
             Ok((file, Some(temporary), target))
         };
         let (file, temporary, target) = create().map_err(Error::io(path))?;
-        Ok(Self { writer: BufWriter::with_capacity(1 << 16, file), temporary, target })
+        Ok(Self { writer: BufWriter::with_capacity(1 << 18, file), temporary, target })
     }
 
     /// Writes a whole file.
@@ -50,6 +50,11 @@ impl AtomicFile {
     pub fn scratch_folder(&self) -> PathBuf {
         let beside = self.temporary.as_ref().and_then(|path| path.parent());
         beside.map_or_else(std::env::temp_dir, Path::to_owned)
+    }
+
+    /// A clone of the open file, which can seek and read, unless it is a pipe or a device.
+    pub fn handle(&self) -> Option<File> {
+        self.temporary.as_ref().and_then(|_| self.writer.get_ref().try_clone().ok())
     }
 
     /// Puts the file in its place.

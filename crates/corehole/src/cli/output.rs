@@ -1,5 +1,6 @@
 //! Where results go: standard output, or a file that appears only when it is whole.
 
+use std::fs::File;
 use std::io::{self, BufWriter, Stdout, Write};
 use std::path::{Path, PathBuf};
 
@@ -30,6 +31,13 @@ impl Output {
         match self {
             Self::Standard(_) => std::env::temp_dir(),
             Self::File(file) => file.scratch_folder(),
+        }
+    }
+
+    pub fn handle(&self) -> Option<File> {
+        match self {
+            Self::Standard(_) => None,
+            Self::File(file) => file.handle(),
         }
     }
 

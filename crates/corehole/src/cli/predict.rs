@@ -86,8 +86,8 @@ impl Args {
 
         let encoder = Encoder { format, windows: self.windows.clone() };
         let output = Output::create(self.output.as_deref())?;
-        let scratch_folder = output.scratch_folder();
-        let mut writer = Writer::new(encoder.clone(), output, &scratch_folder);
+        let (scratch_folder, file) = (output.scratch_folder(), output.handle());
+        let mut writer = Writer::new(encoder.clone(), output, &scratch_folder).backed_by(file);
         let mut structures = self.save_structures.as_deref().map(AtomicFile::create).transpose()?;
         let mut notes = Notes::default();
         let work = |records: &[Record]| {

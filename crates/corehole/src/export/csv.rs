@@ -4,8 +4,11 @@ use std::io::{self, Write};
 
 use corehole_nn::EdgePrediction;
 
-use super::{csv_row, spreadsheet_text};
+use super::{csv_row, digits, spreadsheet_text};
 use crate::Prediction;
+
+/// Rows are gathered up to this size, at which they are still in the cache when they are written.
+const BLOCK_BYTES: usize = 1 << 14;
 
 pub(super) fn write_header(edge: &EdgePrediction, out: &mut impl Write) -> io::Result<()> {
     let fixed = "record_index name formula edge site atom_index binding_energy_ev expected_error energy_ev spectrum";
@@ -28,22 +31,11 @@ pub(super) fn write(prediction: &Prediction, out: &mut impl Write) -> io::Result
             formula.clone(),
             edge.edge.to_string(),
         ];
-        let energies: Vec<String> =
-            edge.grid.energies_ev().iter().map(|energy| format!(",{energy:.4}")).collect();
+        let energies: Vec<_> = edge.grid.energies_ev().into_iter().map(energy_cell).collect();
         let mut write_rows = |site: [String; 4], curves: Vec<&[f32]>| {
             // The cells that repeat are quoted once; numbers need no quotes.
             let start = csv_row(molecule.iter().cloned().chain(site));
-            let mut digits = zmij::Buffer::new();
-            for (bin, energy) in energies.iter().enumerate() {
-                out.write_all(&start[..start.len() - 1])?;
-                out.write_all(energy.as_bytes())?;
-                for curve in &curves {
-                    out.write_all(b",")?;
-                    out.write_all(digits.format(curve[bin]).as_bytes())?;
-                }
-                out.write_all(b"\n")?;
-            }
-            io::Result::Ok(())
+            write_rows(&start[..start.len() - 1], &energies, &curves, out)
         };
         let (spectrum, polarised, tensor) = (edge.spectrum(), edge.polarised(), edge.tensor());
         let total = ["total".into(), String::new(), String::new(), String::new()];
@@ -61,6 +53,39 @@ pub(super) fn write(prediction: &Prediction, out: &mut impl Write) -> io::Result
         }
     }
     Ok(())
+}
+
+/// A comma and the energy, rounded to four decimals, with the length of that.
+type EnergyCell = ([u8; digits::ROOM], usize);
+
+fn energy_cell(energy_ev: f64) -> EnergyCell {
+    let mut cell = [0; _];
+    let length = digits::put(((energy_ev * 1e4).round() / 1e4) as f32, &mut cell, 0);
+    (cell, length)
+}
+
+fn write_rows(
+    start: &[u8],
+    energies: &[EnergyCell],
+    curves: &[&[f32]],
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let longest_row = start.len() + (1 + curves.len()) * digits::ROOM + 1;
+    let (mut block, mut end) = (vec![0; BLOCK_BYTES + longest_row], 0);
+    for (bin, (energy, length)) in energies.iter().enumerate() {
+        block[end..][..start.len()].copy_from_slice(start);
+        block[end + start.len()..][..energy.len()].copy_from_slice(energy);
+        end += start.len() + length;
+        for curve in curves {
+            end = digits::put(curve[bin], &mut block, end);
+        }
+        block[end] = b'\n';
+        end += 1;
+        if end > BLOCK_BYTES {
+            out.write_all(&block[..std::mem::take(&mut end)])?;
+        }
+    }
+    out.write_all(&block[..end])
 }
 
 fn curves<'a>(

@@ -1,21 +1,24 @@
 //! Predictions as a readable table, CSV, JSON Lines or a NumPy archive, written as they come.
 
 mod csv;
+mod digits;
 mod json;
 mod npz;
 mod table;
 mod text;
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
+use corehole_nn::EdgePrediction;
 use corehole_spectra::Window;
 
 pub use text::{Align, Columns, csv_row, spreadsheet_text, terminal_text};
 
 use crate::Prediction;
 
-/// Above this a molecule's text is not held in memory, but made as it is written.
+/// Above this a molecule is not encoded in memory, but as it is written.
 const MOST_BUFFERED_SITES: usize = 2000;
 
 /// A way to write predictions.
@@ -59,19 +62,46 @@ pub struct Encoder {
 pub struct Encoded {
     /// The prediction.
     pub prediction: Prediction,
-    text: Option<Vec<u8>>,
+    body: Body,
+}
+
+#[derive(Debug)]
+enum Body {
+    Text(Vec<u8>),
+    Rows(npz::Rows),
+    /// Made as it is written.
+    Deferred,
 }
 
 impl Encoder {
-    /// Turns a prediction into its text, unless that would be very long.
+    /// Turns a prediction into its text or its arrays' rows, unless those would be very long or
+    /// there is only one thread, which does better to write them while they are in its cache.
     pub fn encode(&self, prediction: Prediction) -> Encoded {
         let sites: usize = prediction.edges.iter().map(|edge| edge.n_sites()).sum();
-        let text = (self.format != Format::Npz && sites <= MOST_BUFFERED_SITES).then(|| {
-            let mut text = Vec::new();
+        let body = if sites > MOST_BUFFERED_SITES || rayon::current_num_threads() == 1 {
+            Body::Deferred
+        } else if self.format == Format::Npz {
+            Body::Rows(npz::Rows::new(&prediction))
+        } else {
+            let mut text = Vec::with_capacity(self.likely_bytes(&prediction));
             self.write_text(&prediction, &mut text).expect("memory takes any bytes");
-            text
-        });
-        Encoded { prediction, text }
+            Body::Text(text)
+        };
+        Encoded { prediction, body }
+    }
+
+    /// A little more than the text usually takes, since growing it would copy it.
+    fn likely_bytes(&self, prediction: &Prediction) -> usize {
+        let bytes = |edge: &EdgePrediction| {
+            let numbers = 15 * (6 + edge.directions.len());
+            let per_energy = match self.format {
+                Format::Csv => numbers + 80 + prediction.structure.name.len(),
+                Format::Json => numbers,
+                Format::Table | Format::Npz => 0,
+            };
+            (1 + edge.n_sites()) * edge.grid.bins * per_energy
+        };
+        prediction.edges.iter().map(bytes).sum()
     }
 
     fn write_text(&self, prediction: &Prediction, out: &mut impl Write) -> io::Result<()> {
@@ -98,10 +128,18 @@ impl<W: Write> Writer<W> {
         Self { encoder, out, arrays: npz::Arrays::new(scratch_folder), written: 0 }
     }
 
+    /// Spares a NumPy archive's largest array the scratch file. `file` is a clone, open for reading
+    /// too, of the empty file that `out` writes to, as [`AtomicFile::handle`](crate::AtomicFile::handle)
+    /// gives it.
+    #[must_use]
+    pub fn backed_by(mut self, file: Option<File>) -> Self {
+        self.arrays.output = file;
+        self
+    }
+
     /// Adds a prediction that this writer's encoder has encoded.
-    pub fn write(&mut self, Encoded { prediction, text }: &Encoded) -> io::Result<()> {
+    pub fn write(&mut self, Encoded { prediction, body }: &Encoded) -> io::Result<()> {
         match self.encoder.format {
-            Format::Npz => self.arrays.add(prediction)?,
             Format::Csv if self.written == 0 => {
                 csv::write_header(&prediction.edges[0], &mut self.out)?
             }
@@ -109,9 +147,13 @@ impl<W: Write> Writer<W> {
             _ => {}
         }
         self.written += 1;
-        match text {
-            Some(text) => self.out.write_all(text),
-            None => self.encoder.write_text(prediction, &mut self.out),
+        match body {
+            Body::Text(text) => self.out.write_all(text),
+            Body::Rows(rows) => self.arrays.add(prediction, rows),
+            Body::Deferred if self.encoder.format == Format::Npz => {
+                self.arrays.add(prediction, &npz::Rows::of_totals(prediction))
+            }
+            Body::Deferred => self.encoder.write_text(prediction, &mut self.out),
         }
     }
 
