@@ -6,24 +6,36 @@ use std::io::BufWriter;
 use std::path::Path;
 
 use anyhow::Result;
-use corehole::mol::{Content, Element, NeighbourList, Reader, Structure};
-use corehole::nn::TensorConfig;
+use corehole::Model;
+use corehole::mol::{Content, Element, Reader, Record, Structure};
 use npyz::WriterBuilder;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
+use crate::python::copy_files;
+
 /// In `few.xyz`. The PyTorch programs pass over that file again and again.
 pub const FEW: usize = 64;
+/// In `batch.xyz`, which is the start of `few.xyz`: one batch of ISD-PaiNN.
+pub const BATCH: usize = 32;
 /// In `many.xyz`, which repeats `few.xyz`.
 pub const MANY: usize = 100 * FEW;
-/// In `library.smi`, of which `library.csv` has the properties too.
+/// In `some.xyz`, which does too.
+pub const SOME: usize = 25 * FEW;
+/// In `peptides.smi` and `peptides.xyz`.
+pub const PEPTIDES: usize = 12;
+/// In `library.smi`.
 pub const LIBRARY: usize = 20_000;
+/// In `sample.smi`, of which `sample.csv` has the properties too.
+pub const SAMPLE: usize = 2000;
 /// In `build.smi`.
 pub const BUILT: usize = 400;
 const VECTORS: [u64; 2] = [133_885, 200];
 
 pub struct Inputs {
     pub few: Vec<Structure>,
+    /// Molecules of 40 atoms or more.
+    pub peptides: Vec<Structure>,
     /// One structure of over 10,000 atoms.
     pub large: Structure,
 }
@@ -41,38 +53,66 @@ impl Inputs {
         let light = structures
             .filter(|structure| structure.elements.iter().all(|&element| element <= Element::F));
         let few: Vec<Structure> = light.take(FEW).collect();
-        let mut text = Vec::new();
-        few.iter().try_for_each(|structure| structure.write_xyz(&mut text, &[]))?;
-        std::fs::write(folder.join("few.xyz"), &text)?;
-        std::fs::write(folder.join("many.xyz"), text.repeat(MANY / FEW))?;
-        few[0].write_xyz(File::create(folder.join("one.xyz"))?, &[])?;
+        let smiles = peptides();
+        std::fs::write(folder.join("peptides.smi"), smiles.join("\n"))?;
+        let build = |smiles: &String| {
+            Ok(Model::embedded().prepare(&Record::from_smiles(0, smiles))?.structure)
+        };
+        let peptides = smiles.iter().map(build).collect::<Result<Vec<_>>>()?;
+        for (name, structures, repeats) in [
+            ("one.xyz", &few[..1], 1),
+            ("batch.xyz", &few[..BATCH], 1),
+            ("few.xyz", &few[..], 1),
+            ("some.xyz", &few[..], SOME / FEW),
+            ("many.xyz", &few[..], MANY / FEW),
+            ("peptides.xyz", &peptides[..], 1),
+        ] {
+            let mut text = Vec::new();
+            structures.iter().try_for_each(|structure| structure.write_xyz(&mut text, &[]))?;
+            std::fs::write(folder.join(name), text.repeat(repeats))?;
+        }
 
         let smiles: Vec<&str> =
             queue.iter().rev().filter_map(|record| record.field("smiles")).take(BUILT).collect();
         std::fs::write(folder.join("build.smi"), smiles.join("\n"))?;
         write_library(root, folder)?;
         write_vectors(&folder.join("vectors.npy"))?;
-        Ok(Self { large: film(&few), few })
+        copy_files(&root.join("examples"), folder)?;
+        Ok(Self { large: film(&few), few, peptides })
     }
 }
 
-/// Ordered pairs of atoms within the tensor network's cutoff.
-pub fn pairs(structure: &Structure) -> usize {
-    NeighbourList::new(structure, TensorConfig::default().cutoff_angstrom).senders.len()
+/// Chains of four or five random amino acids. Four alanines have 43 atoms.
+fn peptides() -> Vec<String> {
+    const SIDE_CHAINS: [&str; 8] =
+        ["C", "CO", "C(C)C", "CC(C)C", "CC(N)=O", "CCC(=O)O", "Cc1ccccc1", "Cc1ccc(O)cc1"];
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let chain = |index: usize| {
+        let residue =
+            |_| format!("N[C@@H]({})C(=O)", SIDE_CHAINS[rng.random_range(0..SIDE_CHAINS.len())]);
+        (0..4 + index % 2).map(residue).collect::<String>() + "O"
+    };
+    (0..PEPTIDES).map(chain).collect()
 }
 
 fn write_library(root: &Path, folder: &Path) -> Result<()> {
     let reader = Reader::open(root.join("data/qm9/properties.csv.gz"))?;
-    let (mut table, mut smiles) = (reader.columns().join(",") + "\n", String::new());
-    for record in reader.step_by(6).take(LIBRARY) {
+    let mut table = reader.columns().join(",") + "\n";
+    let (mut library, mut sample) = (String::new(), String::new());
+    for (index, record) in reader.step_by(6).take(LIBRARY).enumerate() {
         let record = record?;
-        table +=
-            &(record.fields.iter().map(|field| field.1.as_str()).collect::<Vec<_>>().join(",")
-                + "\n");
-        smiles += &format!("{}\n", record.field("smiles").unwrap_or_default());
+        let line = format!("{}\n", record.field("smiles").unwrap_or_default());
+        library += &line;
+        if index.is_multiple_of(LIBRARY / SAMPLE) {
+            let cells: Vec<_> = record.fields.iter().map(|field| field.1.as_str()).collect();
+            table += &(cells.join(",") + "\n");
+            sample += &line;
+        }
     }
-    std::fs::write(folder.join("library.csv"), table)?;
-    Ok(std::fs::write(folder.join("library.smi"), smiles)?)
+    for (name, text) in [("library.smi", library), ("sample.smi", sample), ("sample.csv", table)] {
+        std::fs::write(folder.join(name), text)?;
+    }
+    Ok(())
 }
 
 /// Non-negative unit rows, as SubMo-GNN's descriptors are.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::ensure;
-use corehole_benches::{Comparison, Outcome};
+use corehole_benches::Comparison;
 
 use crate::options::repository;
 
@@ -21,7 +21,7 @@ pub struct Args {
     /// A Python with benches/baselines/requirements.txt installed
     #[arg(long, value_name = "PROGRAM", default_value = "python3")]
     python: PathBuf,
-    /// The corehole command to time [default: a fresh release build]
+    /// The corehole command to time, with the Python extension beside it or else installed [default: a fresh release build]
     #[arg(long, value_name = "FILE")]
     command: Option<PathBuf>,
 }
@@ -33,7 +33,7 @@ impl Args {
             None => {
                 let mut cargo = Command::new(env!("CARGO"));
                 cargo
-                    .args(["build", "--release", "--package", "corehole"])
+                    .args(["build", "--release", "-p", "corehole", "-p", "corehole-py"])
                     .current_dir(repository(""));
                 ensure!(cargo.status()?.success(), "the release build failed");
                 // The alias runs xtask from the release folder too.
@@ -47,20 +47,9 @@ impl Args {
             self.python
         };
         let (threads, rounds, only) = (self.threads, self.rounds, self.only);
-        println!("| Work | Beside | Each second | corehole | The other | Ratio | Range |");
-        println!("|---|---|---|--:|--:|--:|--:|");
-        Comparison { root: repository(""), command, python, threads, rounds, only }.run(|outcome| {
-            let Outcome { work, beside, unit, .. } = outcome;
-            let ([ours, theirs], [low, ratio, high]) =
-                (outcome.median_rates().map(rounded), outcome.ratios().map(rounded));
-            println!(
-                "| {work} | {beside} | {unit} | {ours} | {theirs} | {ratio} | {low} to {high} |"
-            );
-        })
+        let comparison =
+            Comparison { root: repository(""), command, python, threads, rounds, only };
+        print!("{}", comparison.run(|round, work| eprintln!("round {round}: {work}"))?);
+        Ok(())
     }
-}
-
-/// To three significant figures, or a whole number.
-fn rounded(value: f64) -> String {
-    format!("{value:.*}", (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize)
 }
