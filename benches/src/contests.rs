@@ -1,6 +1,7 @@
 //! Each piece of work, and what it is measured against.
 
 use anyhow::Result;
+use corehole::Device;
 
 use crate::inputs::{BATCH, BUILT, LIBRARY, MANY, PEPTIDES, SAMPLE, SOME};
 use crate::runners::Bench;
@@ -20,7 +21,10 @@ pub struct Contest {
     pub beside: Option<(&'static str, Side)>,
 }
 
-pub fn all() -> Vec<Contest> {
+pub fn all(device: Device) -> Vec<Contest> {
+    if device.is_gpu() {
+        return networks().into_iter().chain(files()).collect();
+    }
     [networks(), selections(), files(), package(), analyses()].into_iter().flatten().collect()
 }
 

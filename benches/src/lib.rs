@@ -23,6 +23,8 @@ pub struct Comparison {
     pub command: PathBuf,
     /// A Python that has `baselines/requirements.txt` installed.
     pub python: PathBuf,
+    /// Where our networks run. The baselines keep to the CPU.
+    pub device: corehole::Device,
     /// For both sides.
     pub threads: usize,
     /// How many times the two sides take turns.
@@ -34,7 +36,7 @@ pub struct Comparison {
 impl Comparison {
     /// Runs the contests, and tells `announce` each round's number and contest's name beforehand.
     pub fn run(&self, mut announce: impl FnMut(usize, &str)) -> Result<Table> {
-        let mut contests = contests::all();
+        let mut contests = contests::all(self.device);
         contests.retain(|contest| {
             let beside = contest.beside.as_ref().map_or("", |beside| beside.0);
             let name = format!("{} {beside}", contest.work);

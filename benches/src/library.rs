@@ -18,18 +18,19 @@ use crate::runners::Bench;
 
 /// The default model's optimiser renews its bases once in so many steps.
 const SOAP_CYCLE: usize = 40;
+/// A GPU gets small inputs several times over in one call, up to about so many atoms.
+const GPU_ATOMS: usize = 50_000;
 
 pub fn default_prediction(bench: &Bench, structures: &[Structure]) -> Result<Rate> {
-    let atoms: usize = structures.iter().map(|structure| structure.elements.len()).sum();
-    bench.once(&format!("{} structures of {atoms} atoms", structures.len()), || {
+    bench.once(&format!("{} structures of {} atoms", structures.len(), atoms(structures)), || {
         predict(bench, Model::embedded().network(), structures, &Request::default())
     })
 }
 
 /// With the screening that a user's call has.
 pub fn one_at_a_time(bench: &Bench) -> Result<Rate> {
-    let one = &bench.inputs.few[0];
-    bench.library(1, || Ok(Model::embedded().predict(one, &Request::default()).map(drop)?))
+    let (model, one) = (Model::embedded().on(bench.device()), &bench.inputs.few[0]);
+    bench.library(1, || Ok(model.predict(one, &Request::default()).map(drop)?))
 }
 
 /// Counts ordered pairs of atoms within the tensor network's cutoff.
@@ -65,18 +66,15 @@ pub fn attentive_prediction(bench: &Bench) -> Result<Rate> {
     let table = sample(bench)?;
     let few = PropertyTable { targets: table.targets.clone(), rows: table.rows[..50].to_vec() };
     let settings = Settings::paper("attentive-fp")?.with(&json!({"recipe": {"epochs": 1}}))?;
-    let model = PropertyModel::train(&few, &settings, None, Monitor::default())?;
+    let model = PropertyModel::train(&few, &settings, None, Monitor::default())?.on(bench.device());
     let molecules: Vec<_> = table.rows.iter().map(|row| &row.molecule).collect();
-    bench.library(molecules.len(), || {
-        model.predict(&molecules);
-        Ok(())
-    })
+    bench.library(molecules.len(), || Ok(model.try_predict(&molecules).map(drop)?))
 }
 
 pub fn attentive_training(bench: &Bench) -> Result<Rate> {
-    let table = sample(bench)?;
+    let (table, device) = (sample(bench)?, bench.device());
     bench.training(&Settings::paper("attentive-fp")?, table.rows.len(), 1, |settings, monitor| {
-        Ok(PropertyModel::train(&table, settings, None, monitor).map(drop)?)
+        Ok(PropertyModel::train_on(device, &table, settings, None, monitor).map(drop)?)
     })
 }
 
@@ -94,7 +92,9 @@ fn predict(
     structures: &[Structure],
     request: &Request,
 ) -> Result<Rate> {
-    let structures: Vec<_> = structures.iter().collect();
+    let repeats = if bench.device().is_gpu() { GPU_ATOMS.div_ceil(atoms(structures)) } else { 1 };
+    let (model, structures) =
+        (model.on(bench.device()), Vec::from_iter(structures).repeat(repeats));
     bench.library(structures.len(), || Ok(model.predict(&structures, request).map(drop)?))
 }
 
@@ -104,10 +104,14 @@ fn train(
     structures: &[Structure],
     cycle: usize,
 ) -> Result<Rate> {
-    let data = labelled(structures);
+    let (data, device) = (labelled(structures), bench.device());
     bench.training(settings, structures.len(), cycle, |settings, monitor| {
-        Ok(SpectrumModel::train(&data, settings, monitor).map(drop)?)
+        Ok(SpectrumModel::train_on(device, &data, settings, monitor).map(drop)?)
     })
+}
+
+fn atoms(structures: &[Structure]) -> usize {
+    structures.iter().map(|structure| structure.elements.len()).sum()
 }
 
 /// As the baseline trains: the paper's recipe, with one random direction for each molecule.

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use corehole::Device;
 use corehole::nn::{Monitor, Progress, Settings};
 use tempfile::TempDir;
 
@@ -43,6 +44,10 @@ impl<'a> Bench<'a> {
         self.comparison.threads
     }
 
+    pub fn device(&self) -> Device {
+        self.comparison.device
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -67,7 +72,8 @@ impl<'a> Bench<'a> {
     }
 
     pub fn command_on(&self, threads: usize, items: usize, arguments: &str) -> Result<Rate> {
-        let arguments = format!("{arguments} --threads {threads}");
+        let device = if self.device().is_gpu() { "gpu" } else { "cpu" };
+        let arguments = format!("{arguments} --threads {threads} --device {device}");
         let mut command = Command::new(&self.comparison.command);
         command.args(arguments.split(' ')).current_dir(&self.folder).stdout(Stdio::null());
         self.once(&arguments, || {

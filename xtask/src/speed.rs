@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::ensure;
+use corehole::Device;
 use corehole_benches::Comparison;
 
 use crate::options::repository;
@@ -12,6 +13,9 @@ use crate::options::repository;
 pub struct Args {
     /// Run only the contests whose row holds one of these words
     only: Vec<String>,
+    /// Where our networks run: cpu, or gpu if xtask was built with `--features corehole/wgpu`
+    #[arg(long, default_value = "cpu")]
+    device: Device,
     /// For both sides
     #[arg(long, value_name = "N", default_value_t = 1)]
     threads: usize,
@@ -34,6 +38,7 @@ impl Args {
                 let mut cargo = Command::new(env!("CARGO"));
                 cargo
                     .args(["build", "--release", "-p", "corehole", "-p", "corehole-py"])
+                    .args(self.device.is_gpu().then_some("--features=corehole/wgpu"))
                     .current_dir(repository(""));
                 ensure!(cargo.status()?.success(), "the release build failed");
                 // The alias runs xtask from the release folder too.
@@ -46,9 +51,9 @@ impl Args {
         } else {
             self.python
         };
-        let (threads, rounds, only) = (self.threads, self.rounds, self.only);
+        let Self { device, threads, rounds, only, .. } = self;
         let comparison =
-            Comparison { root: repository(""), command, python, threads, rounds, only };
+            Comparison { root: repository(""), command, python, device, threads, rounds, only };
         print!("{}", comparison.run(|round, work| eprintln!("round {round}: {work}"))?);
         Ok(())
     }
