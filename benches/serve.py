@@ -8,6 +8,7 @@ import gc
 import importlib
 import json
 import multiprocessing
+import os
 import runpy
 import sys
 from pathlib import Path
@@ -37,6 +38,8 @@ def main() -> None:
         process.start()
         process.join()
         print(f"exit {process.exitcode}", flush=True)
+    # An orderly end would report the frozen objects as leaks.
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -21,15 +21,15 @@ pub const BATCH: usize = 32;
 /// In `many.xyz`, which repeats `few.xyz`.
 pub const MANY: usize = 100 * FEW;
 /// In `some.xyz`, which does too.
-pub const SOME: usize = 25 * FEW;
+pub const SOME: usize = 20 * FEW;
 /// In `peptides.smi` and `peptides.xyz`.
-pub const PEPTIDES: usize = 12;
+pub const PEPTIDES: usize = 8;
 /// In `library.smi`.
 pub const LIBRARY: usize = 20_000;
 /// In `sample.smi`, of which `sample.csv` has the properties too.
 pub const SAMPLE: usize = 2000;
 /// In `build.smi`.
-pub const BUILT: usize = 400;
+pub const BUILT: usize = 200;
 const VECTORS: [u64; 2] = [133_885, 200];
 
 pub struct Inputs {

@@ -17,7 +17,7 @@ use crate::python::Python;
 use crate::{Comparison, Rate};
 
 /// The least time over which a network in this process or in PyTorch is measured.
-const LEAST_TIME: Duration = Duration::from_secs(1);
+const LEAST_TIME: Duration = Duration::from_millis(700);
 /// The same for whole runs of the command and calls of the package.
 const LEAST_RUN_TIME: Duration = Duration::from_millis(200);
 
@@ -165,7 +165,7 @@ impl<'a> Bench<'a> {
         self.baseline(&format!(
             "{line} --threads {} --seconds {}",
             self.threads(),
-            LEAST_TIME.as_secs()
+            LEAST_TIME.as_secs_f64()
         ))
     }
 
