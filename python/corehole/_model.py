@@ -8,6 +8,7 @@ from typing import Any
 
 from . import _native
 from ._arguments import StrPath
+from .errors import warn
 
 
 class Model:
@@ -41,7 +42,14 @@ class Model:
 def load(model: Model | StrPath, device: str = "cpu") -> Model:
     if not isinstance(model, Model):
         model = _embedded(model) if model in ("default", "default-properties") else Model(model)
-    return model if device == "cpu" else wrap(model._native.on(device))
+    return model if device == "cpu" else wrap(model._native.on(opened(device)))
+
+
+def opened(device: str) -> str:
+    """The name of a device that is there, with a warning if it is no real GPU."""
+    if adapter := _native.software_adapter(device):
+        warn(f"running on {adapter}, which is slower than the CPU")
+    return device
 
 
 def wrap(native: _native.Model) -> Model:

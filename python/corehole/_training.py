@@ -10,7 +10,7 @@ from typing import Any
 from . import _native
 from ._arguments import StrPath
 from ._job import Job, Progress
-from ._model import Model, load, wrap
+from ._model import Model, load, opened, wrap
 from .errors import SettingsError, report_refusals
 
 
@@ -57,7 +57,7 @@ def train(
         "arch": arch,
         "preset": preset,
         "config": config,
-        "device": device,
+        "device": opened(device),
         "changes": json.dumps(changes, default=lambda numpy_value: numpy_value.tolist()),
     }
     with Job("Training", threads, progress) as job:

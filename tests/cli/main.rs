@@ -1,6 +1,7 @@
 //! The command, end to end.
 
 mod analysis;
+mod gpu;
 mod import_data;
 mod manual;
 mod predict;

@@ -16,6 +16,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// The GPU's unit tests share the made-up data of the integration tests.
+#[cfg(all(test, feature = "wgpu"))]
+extern crate self as corehole_nn;
+
 mod archive;
 mod attentive;
 mod card;

@@ -33,7 +33,7 @@ mod native {
             read_spectra, tilt, xps,
         },
         metrics::{mpd, mse, pearson, poisson_noise, sam, sde, tensor_error, wdud},
-        model::Model,
+        model::{Model, software_adapter},
         prediction::{Prediction, save},
         records::{Records, is_path, shard_contains},
         selection::{properties, select_molecules, select_vectors, split},

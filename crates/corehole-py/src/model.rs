@@ -36,6 +36,13 @@ pub struct Wanted {
 /// The answers, the refusals, and what else the user should be told.
 type Outcomes<T> = (T, Vec<Refused>, BTreeSet<&'static str>);
 
+/// The name of the device, if it is a GPU that the processor only imitates.
+#[pyfunction]
+pub fn software_adapter(py: Python<'_>, device: &str) -> Result<Option<String>> {
+    let device: Device = py.detach(|| device.parse())?;
+    Ok(device.is_software().then(|| device.to_string()))
+}
+
 #[pymethods]
 impl Model {
     #[staticmethod]

@@ -8,7 +8,7 @@ use super::lanes::{Chunk, LANES, Lanes, exp, splat};
 use super::{Kernel, Matrix, Tensor, Upstream, apply, tensor};
 
 /// Beyond this many standard deviations a line is below 2 × 10⁻⁷ of its height.
-const REACH: f32 = 5.6;
+pub(super) const REACH: f32 = 5.6;
 
 /// T_c(E) = Σ_l height_lc exp(−½ ((E − threshold − offset_l) sharpness_l)²) at E = 0, step, 2 step …
 ///
@@ -19,9 +19,9 @@ pub(crate) fn broaden(lines: &Tensor, thresholds: &Tensor, step_ev: f32, bins: u
 }
 
 #[derive(Debug)]
-struct Broaden {
-    step_ev: f32,
-    bins: usize,
+pub(super) struct Broaden {
+    pub step_ev: f32,
+    pub bins: usize,
 }
 
 struct Line {
@@ -116,6 +116,11 @@ impl Kernel<2> for Broaden {
             }
         }
         [for_lines, for_thresholds]
+    }
+
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(self, inputs: [&Tensor; 2]) -> Tensor {
+        super::gpu::apply(self, inputs)
     }
 
     fn plain(&self, [lines, thresholds]: [Tensor; 2]) -> Tensor {

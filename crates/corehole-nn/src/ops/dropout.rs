@@ -112,14 +112,29 @@ impl<const N: usize> Kernel<N> for Dropped {
         results
     }
 
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(self, inputs: [&Tensor; N]) -> Tensor {
+        let shape = [self.rows.len(), inputs[0].dims()[1]];
+        self.with_factors(
+            inputs.map(Tensor::clone),
+            super::gpu::dropout::factors(self.mask, shape, inputs[0]),
+        )
+    }
+
     fn plain(&self, inputs: [Tensor; N]) -> Tensor {
         let width = inputs[0].dims()[1];
         let (ones, masks) =
             (vec![1.0; width], Self { mask: self.mask, rows: vec![0; self.rows.len()] });
         let level = fearless_simd::Level::new();
         let (factors, _) = fearless_simd::dispatch!(level, simd => masks.forward(simd, [Matrix::new(&ones, width)]));
-        let kept = gather(&inputs[0], self.rows.iter().copied())
-            * tensor(factors, width, &inputs[0].device());
+        let factors = tensor(factors, width, &inputs[0].device());
+        self.with_factors(inputs, factors)
+    }
+}
+
+impl Dropped {
+    fn with_factors<const N: usize>(&self, inputs: [Tensor; N], factors: Tensor) -> Tensor {
+        let kept = gather(&inputs[0], self.rows.iter().copied()) * factors;
         inputs.into_iter().skip(1).fold(kept, Tensor::matmul)
     }
 }

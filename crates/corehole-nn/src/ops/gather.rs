@@ -11,7 +11,7 @@ pub(crate) fn gather(table: &Tensor, rows: impl IntoIterator<Item = usize>) -> T
 }
 
 #[derive(Debug)]
-struct Gather(Vec<usize>);
+pub(super) struct Gather(pub Vec<usize>);
 
 impl Kernel<1> for Gather {
     #[inline(always)]
@@ -32,6 +32,11 @@ impl Kernel<1> for Gather {
             add_scaled(simd, target, 1.0, gradient.row(index));
         }
         [result]
+    }
+
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(self, inputs: [&Tensor; 1]) -> Tensor {
+        super::gpu::apply(self, inputs)
     }
 
     fn plain(&self, [table]: [Tensor; 1]) -> Tensor {

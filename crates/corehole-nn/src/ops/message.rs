@@ -40,18 +40,18 @@ pub(crate) struct Edges<const BAND: usize> {
 }
 
 impl<const BAND: usize> Edges<BAND> {
-    fn range(&self, receiver: usize) -> Range<usize> {
+    pub(super) fn range(&self, receiver: usize) -> Range<usize> {
         self.offsets[receiver]..self.offsets[receiver + 1]
     }
 
-    fn receivers(&self) -> usize {
+    pub(super) fn receivers(&self) -> usize {
         self.offsets.len() - 1
     }
 }
 
 /// What an edge adds to component m of its receiver, in each channel. With w = filter × gate, x the
 /// sender's features of `IN` components and Y the edge's harmonics:
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Rule {
     /// w Y_m
     Spread,
@@ -92,9 +92,9 @@ pub(crate) fn message<const BAND: usize, const IN: usize, const OUT: usize>(
 }
 
 #[derive(Debug)]
-struct Message<const BAND: usize, const IN: usize, const OUT: usize> {
-    edges: Arc<Edges<BAND>>,
-    path: Path<IN, OUT>,
+pub(super) struct Message<const BAND: usize, const IN: usize, const OUT: usize> {
+    pub edges: Arc<Edges<BAND>>,
+    pub path: Path<IN, OUT>,
 }
 
 /// A sender's row in the gates and in the features, as offsets of this path's first channel.
@@ -280,6 +280,13 @@ impl<const BAND: usize, const IN: usize, const OUT: usize> Kernel<4> for Message
             }
         });
         [gradient.values.to_vec(), for_gates, for_table, for_features]
+    }
+
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(self, [own, gates, table, features]: [&Tensor; 4]) -> Tensor {
+        // Burn expects a gradient for every input that has a history.
+        let features = if self.is_smooth() { features.clone() } else { features.clone().detach() };
+        super::gpu::apply(self, [own, gates, table, &features])
     }
 
     fn plain(&self, [own, gates, table, features]: [Tensor; 4]) -> Tensor {

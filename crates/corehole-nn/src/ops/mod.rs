@@ -2,12 +2,14 @@
 //!
 //! Burn's CPU back end runs every operation by itself. A [`Kernel`] does a whole step in one pass
 //! with the processor's widest vectors, and also states that step in plain Burn operations, which
-//! serve as its test oracle and on every other device.
+//! serve as its test oracle, and on a GPU unless `gpu/` has a kernel for it.
 
 mod broaden;
 mod dense;
 mod dropout;
 mod gather;
+#[cfg(feature = "wgpu")]
+mod gpu;
 mod lanes;
 mod message;
 mod pointwise;
@@ -114,12 +116,24 @@ trait Kernel<const N: usize>: Debug + Send + Sync + 'static {
     fn backward<S: Simd>(&self, simd: S, upstream: Upstream<N>) -> [Vec<f32>; N];
 
     fn plain(&self, inputs: [Tensor; N]) -> Tensor;
+
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(self, inputs: [&Tensor; N]) -> Tensor
+    where
+        Self: Sized,
+    {
+        self.plain(inputs.map(Tensor::clone))
+    }
 }
 
 fn apply<K: Kernel<N>, const N: usize>(kernel: K, inputs: [&Tensor; N]) -> Tensor {
     #[cfg(test)]
     if tests::USE_PLAIN.get() {
         return kernel.plain(inputs.map(Tensor::clone));
+    }
+    #[cfg(feature = "wgpu")]
+    if crate::Device::of(inputs[0]).is_gpu() {
+        return kernel.on_gpu(inputs);
     }
     if inputs.iter().any(|input| input.is_autodiff()) {
         let primitive = |input: &Tensor| input.clone().autodiff().try_into_primitive::<Tracked>();

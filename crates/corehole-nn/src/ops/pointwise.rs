@@ -54,11 +54,11 @@ pub(crate) fn elementwise<const N: usize>(
 }
 
 #[derive(Debug)]
-struct Pointwise<F, const I: usize, const O: usize> {
-    formula: F,
-    width: usize,
+pub(super) struct Pointwise<F, const I: usize, const O: usize> {
+    pub formula: F,
+    pub width: usize,
     /// The tensor and first column of each input of the formula.
-    slots: [(usize, usize); I],
+    pub slots: [(usize, usize); I],
 }
 
 impl<F, const I: usize, const O: usize> Pointwise<F, I, O> {
@@ -123,6 +123,11 @@ impl<F: Formula<I, O>, const I: usize, const O: usize, const N: usize> Kernel<N>
             }
         }
         gradients
+    }
+
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(self, inputs: [&Tensor; N]) -> Tensor {
+        super::gpu::apply(self, inputs)
     }
 
     fn plain(&self, inputs: [Tensor; N]) -> Tensor {

@@ -43,7 +43,7 @@ pub(crate) fn sum_segments(segments: &Arc<Segments>, values: &Tensor) -> Tensor 
 }
 
 #[derive(Debug)]
-struct Pool(Arc<Segments>);
+pub(super) struct Pool(pub Arc<Segments>);
 
 impl Pool {
     fn weights(&self, scores: Option<&Matrix>) -> Vec<f32> {
@@ -92,6 +92,11 @@ impl<const N: usize> Kernel<N> for Pool {
             }
         }
         results
+    }
+
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(self, inputs: [&Tensor; N]) -> Tensor {
+        super::gpu::apply(self, inputs)
     }
 
     fn plain(&self, inputs: [Tensor; N]) -> Tensor {

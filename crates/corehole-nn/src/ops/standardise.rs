@@ -17,9 +17,9 @@ pub(crate) fn limit(input: &Tensor) -> Tensor {
 
 /// y = c / √(mean(c²) + ε), where c is the row, less its mean if it is centred.
 #[derive(Debug)]
-struct Rescale {
-    centres: bool,
-    epsilon: f32,
+pub(super) struct Rescale {
+    pub centres: bool,
+    pub epsilon: f32,
 }
 
 impl Rescale {
@@ -69,6 +69,11 @@ impl Kernel<1> for Rescale {
             });
         }
         [result]
+    }
+
+    #[cfg(feature = "wgpu")]
+    fn on_gpu(self, inputs: [&Tensor; 1]) -> Tensor {
+        super::gpu::apply(self, inputs)
     }
 
     fn plain(&self, [input]: [Tensor; 1]) -> Tensor {

@@ -1,4 +1,5 @@
-//! Each kernel against its plain form, and its gradients against finite differences.
+//! Each kernel against its plain form, and its gradients against finite differences. With the feature
+//! `wgpu`, also the GPU against the CPU.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -13,7 +14,7 @@ thread_local! {
     pub(super) static USE_PLAIN: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `work` with every kernel replaced by its plain form, as on a device other than the CPU.
+/// Runs `work` with every kernel replaced by its plain form.
 pub(crate) fn with_plain<T>(work: impl FnOnce() -> T) -> T {
     USE_PLAIN.set(true);
     let result = work();
@@ -55,6 +56,9 @@ fn check<const N: usize>(
         1e-5 * largest(&fused),
         "output",
     );
+
+    #[cfg(feature = "wgpu")]
+    crate::device::tests::assert_same_on_gpu(&layout, &start, 1e-5, output);
 
     let probe: Vec<f32> = fused.iter().map(|_| rng.random_range(-1.0..1.0)).collect();
     let loss = |weights: &Weights| {

@@ -1,5 +1,8 @@
 //! Where a network runs, and how much it takes at a time there.
 
+#[cfg(all(test, feature = "wgpu"))]
+pub(crate) mod tests;
+
 use std::fmt;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -13,7 +16,7 @@ use crate::ops::{self, Tensor};
 
 /// The most that one array of a batch takes. WebGPU requires every adapter to bind this much. The
 /// unit tests lower it, so that their few atoms are cut up as many would be.
-pub(crate) const BATCH_ARRAY_BYTES: usize = if cfg!(test) { 256 << 10 } else { 128 << 20 };
+pub(crate) const BATCH_ARRAY_BYTES: usize = if cfg!(test) { 1 << 20 } else { 128 << 20 };
 /// Enough to occupy a large GPU.
 const MOST_BATCH_ROWS: usize = 16_384;
 
@@ -28,6 +31,7 @@ pub struct Device(Option<&'static Gpu>);
 struct Gpu {
     burn: burn::tensor::Device,
     name: String,
+    is_software: bool,
     buffer_bytes: usize,
     /// One thread submits everything, so the GPU has one queue of work and one pool of memory.
     submitter: rayon::ThreadPool,
@@ -51,6 +55,11 @@ impl Device {
     /// Whether this is anything but [`Self::CPU`].
     pub fn is_gpu(self) -> bool {
         self.0.is_some()
+    }
+
+    /// Whether this GPU is only imitated by the processor, which is slower than [`Self::CPU`].
+    pub fn is_software(self) -> bool {
+        self.0.is_some_and(|gpu| gpu.is_software)
     }
 
     pub(crate) fn of(tensor: &Tensor) -> Self {
@@ -78,11 +87,8 @@ impl Device {
         }
         self.run(|| {
             let reads = tensors.into_iter().fold(Transaction::default(), Transaction::register);
-            let arrays = reads.try_execute().unwrap_or_else(|cause| {
-                let cause = cause.to_string();
-                let cause = cause.split("acktrace").next().unwrap_or_default();
-                resume_unwind(Box::new(Error::Device(format!("the GPU failed: {cause}"))))
-            });
+            let arrays =
+                reads.try_execute().unwrap_or_else(|cause| resume_unwind(Box::new(failure(cause))));
             arrays.into_iter().map(|array| array.iter().collect()).collect()
         })
     }
@@ -129,19 +135,33 @@ impl Gpu {
             cause => format!("the GPU cannot be used: {cause}"),
         })?;
         let (adapter, limits) = (setup.adapter.get_info(), setup.device.limits());
-        let kind = if adapter.device_type == DeviceType::Cpu { "software, " } else { "" };
+        let is_software = adapter.device_type == DeviceType::Cpu;
+        let kind = if is_software { "software, " } else { "" };
         let name = format!("{} ({kind}{:?})", adapter.name, adapter.backend);
         let buffer_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
         let submitter = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(8 << 20);
         Ok(Self {
             burn,
             name,
+            is_software,
             // Kernels count elements in 32 bits.
             buffer_bytes: buffer_bytes.min(u32::MAX.into()) as usize,
             submitter: submitter.build().map_err(|cause| cause.to_string())?,
             process: std::process::id(),
         })
     }
+}
+
+/// Burn's message is a chain of causes, one to a line, and then a backtrace.
+fn failure(cause: impl fmt::Display) -> Error {
+    let text = cause.to_string();
+    let lines = text
+        .lines()
+        .map(str::trim)
+        .take_while(|line| !line.contains("acktrace") && !line.starts_with("0:"));
+    let lines: Vec<_> = lines.collect();
+    let root = lines.rsplit(|line| line.starts_with("Caused by")).next().unwrap_or_default();
+    Error::Device(format!("the GPU failed: {}", root.join(" ").trim()))
 }
 
 /// Makes an error of a GPU that was lost or ran out of memory. Burn's operations cannot return one.
