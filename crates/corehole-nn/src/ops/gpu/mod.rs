@@ -3,6 +3,8 @@
 //! Each unit owns the numbers that it writes. So no kernel needs atomics, shared memory or plane
 //! operations, and a result does not depend on the order in which units run.
 
+#![expect(clippy::needless_range_loop, reason = "a kernel has no iterators")]
+
 mod broaden;
 pub(super) mod dropout;
 mod message;
