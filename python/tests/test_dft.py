@@ -1,10 +1,12 @@
 import re
 
 import ase.build
+import numpy as np
 import pytest
 
 import corehole
 import corehole.dft
+from corehole.dft._core_hole import compute_sites
 from corehole.dft._label import plan, split_of
 
 
@@ -32,6 +34,26 @@ def test_water_is_labelled_and_read_back(command, tmp_path):
     table.write_text("smiles\nO\nN\n")
     with pytest.raises(corehole.DataError, match="other molecules"):
         corehole.dft.label(table, out)
+
+
+def test_the_coarse_grid_and_fit_agree_with_labels_made_without_them(repository):
+    shard = repository / "data/core-hole/labelled/second-00100.xyz"
+    structure = corehole.predict(shard)[0].structure
+    sites = compute_sites(structure.numbers.tolist(), structure.positions_angstrom)
+    with np.load(shard.with_suffix(".npz")) as stored:
+        ends = stored["count"].cumsum()[: len(sites)]
+        offsets, dipoles = (np.split(stored[name], ends) for name in ("offset", "dipole"))
+        thresholds = stored["threshold"][stored["molecule"] == 0]
+
+    def near_edge(offsets_ev, dipoles_bohr):
+        lines = np.exp(-0.5 * ((np.linspace(-8, 0, 80)[:, None] - offsets_ev) / 0.4) ** 2)
+        return np.einsum("el,li,lj->eij", lines * (offsets_ev < 0), dipoles_bohr, dipoles_bohr)
+
+    assert [site.threshold for site in sites] == pytest.approx(thresholds, abs=0.04)
+    for site, offset, dipole in zip(sites, offsets, dipoles, strict=False):
+        expected = near_edge(offset / 1e3, dipole / 2e4)
+        difference = near_edge(site.energies - site.threshold, site.dipoles) - expected
+        assert np.linalg.norm(difference) < 0.08 * np.linalg.norm(expected)
 
 
 def test_a_record_keeps_its_split(tmp_path):
