@@ -44,9 +44,10 @@ impl Comparison {
         });
         ensure!(!contests.is_empty(), "no row holds any of those words");
         let bench = runners::Bench::new(self)?;
-        let mut table = Table { rows: contests.iter().map(Row::new).collect() };
+        let mut table = Table { rows: contests.iter().map(Row::new).collect(), machine_flops: 0.0 };
         for round in 1..=self.rounds.max(1) {
             bench.start_round();
+            table.machine_flops = table.machine_flops.max(bench.machine_flops()?);
             for (contest, row) in contests.iter().zip(&mut table.rows) {
                 announce(round, &contest.work);
                 row.ours.push((contest.ours)(&bench)?);

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use corehole::Device;
-use corehole::nn::{Monitor, Progress, Settings};
+use corehole::nn::{Monitor, Progress, Settings, product_operations};
 use tempfile::TempDir;
 
 use crate::inputs::Inputs;
@@ -169,6 +169,11 @@ impl<'a> Bench<'a> {
         ))
     }
 
+    /// Floating-point operations a second in a large matrix product.
+    pub fn machine_flops(&self) -> Result<f64> {
+        self.python("flops", "products.py", &[])
+    }
+
     fn report(&self, key: &str, line: &str) -> Result<f64> {
         let words: Vec<&str> = line.split(' ').collect();
         self.python(key, &format!("baselines/{}", words[0]), &words[1..])
@@ -196,14 +201,17 @@ impl<'a> Bench<'a> {
 
 struct Stopwatch {
     start: Instant,
+    operations: u64,
 }
 
 impl Stopwatch {
     fn start() -> Self {
-        Self { start: Instant::now() }
+        Self { start: Instant::now(), operations: product_operations() }
     }
 
     fn rate(&self, items: usize) -> Rate {
-        Rate::new(items as f64 / self.start.elapsed().as_secs_f64())
+        let (seconds, operations) =
+            (self.start.elapsed().as_secs_f64(), product_operations() - self.operations);
+        Rate { items: items as f64 / seconds, flops: operations as f64 / seconds }
     }
 }

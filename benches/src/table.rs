@@ -8,11 +8,13 @@ use crate::contests::Contest;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rate {
     pub items: f64,
+    /// Operations in the networks' matrix products, if they ran in this process and on the CPU.
+    pub flops: f64,
 }
 
 impl Rate {
     pub fn new(items: f64) -> Self {
-        Self { items }
+        Self { items, flops: 0.0 }
     }
 }
 
@@ -44,24 +46,30 @@ impl Row {
 #[derive(Clone, Debug)]
 pub struct Table {
     pub(crate) rows: Vec<Row>,
+    pub(crate) machine_flops: f64,
 }
 
 impl fmt::Display for Table {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(out, "| Work | Beside | Each second | corehole | The other | Ratio | Range |")?;
-        writeln!(out, "|---|---|---|--:|--:|--:|--:|")?;
+        writeln!(
+            out,
+            "| Work | Beside | Each second | corehole | The other | Ratio | Range | Share (%) |"
+        )?;
+        writeln!(out, "|---|---|---|--:|--:|--:|--:|--:|")?;
         for Row { work, beside, unit, ours, theirs } in &self.rows {
             let [_, our_rate, _] = spread(ours.iter().map(|rate| rate.items));
             let [_, their_rate, _] = spread(theirs.iter().map(|rate| rate.items));
             let ratios = ours.iter().zip(theirs).map(|(ours, theirs)| ours.items / theirs.items);
             let [low, ratio, high] = spread(ratios);
+            let counted = ours.iter().filter(|rate| rate.flops > 0.0);
+            let [_, share, _] = spread(counted.map(|rate| 100.0 * rate.flops / self.machine_flops));
             let range = if theirs.is_empty() { String::new() } else { format!("{low} to {high}") };
             writeln!(
                 out,
-                "| {work} | {beside} | {unit} | {our_rate} | {their_rate} | {ratio} | {range} |"
+                "| {work} | {beside} | {unit} | {our_rate} | {their_rate} | {ratio} | {range} | {share} |"
             )?;
         }
-        Ok(())
+        writeln!(out, "\nShares are of {} GFLOP/s.", rounded(self.machine_flops / 1e9))
     }
 }
 

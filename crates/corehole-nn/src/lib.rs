@@ -42,6 +42,7 @@ pub use device::Device;
 pub use error::{Error, Result};
 pub use isd::import::IsdImport;
 pub use isd::{IsdConfig, Variant};
+pub use ops::product_operations;
 pub use property::{Domain, Properties, PropertyModel, PropertyRow, PropertyTable};
 pub use settings::{Architecture, Optimiser, Polarisations, Recipe, Schedule, Settings};
 pub use spectrum::{

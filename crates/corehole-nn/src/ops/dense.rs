@@ -1,9 +1,19 @@
 //! Matrix products: a linear layer as one operation.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use fearless_simd::Simd;
 
 use super::lanes::add_scaled;
 use super::{Kernel, Matrix, Tensor, Upstream, apply};
+
+static OPERATIONS: AtomicU64 = AtomicU64::new(0);
+
+/// The floating-point operations of all matrix products that this process's networks and optimisers
+/// have done on the CPU, for comparing their speed with the machine's.
+pub fn product_operations() -> u64 {
+    OPERATIONS.load(Ordering::Relaxed)
+}
 
 /// `input · weight + bias`, for a weight `[inputs, outputs]` and a bias `[1, outputs]`.
 pub(crate) fn dense(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Tensor {
@@ -39,6 +49,7 @@ fn multiply_add(left: Matrix, right: Matrix, product: Product, bias: Option<&[f3
     let (rows, depth, left_rs, left_cs) = layout(left, product == Product::LeftTransposed);
     let (inner, columns, right_rs, right_cs) = layout(right, product == Product::RightTransposed);
     let size = rows * columns;
+    OPERATIONS.fetch_add(2 * size as u64 * depth as u64, Ordering::Relaxed);
     let mut output = bias.map_or_else(|| Vec::with_capacity(size), |bias| bias.repeat(rows));
     let bias_fits = bias.is_none_or(|bias| bias.len() == columns);
     assert!(depth == inner && depth > 0 && bias_fits, "the factors' shapes agree");

@@ -33,6 +33,7 @@ use burn::tensor::{Device, Int, TensorData};
 use fearless_simd::{Level, Simd, dispatch};
 
 pub(crate) use broaden::broaden;
+pub use dense::product_operations;
 pub(crate) use dense::{Product, dense, multiply};
 pub(crate) use dropout::Mask;
 pub(crate) use gather::gather;
