@@ -22,8 +22,12 @@ class Model:
 
     @property
     def card(self) -> dict[str, Any]:
-        """What its file says about it: `network`, `outputs` and `training`."""
+        """What its file says about it: `network`, `outputs`, `training` and any `corrections`."""
         return self._native.card()
+
+    def raw(self) -> Model:
+        """The same model without its correction to measurement, so that it predicts plain DFT."""
+        return wrap(self._native.raw())
 
     def save(self, path: StrPath) -> None:
         """Write its file."""

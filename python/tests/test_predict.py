@@ -59,6 +59,14 @@ def test_files_are_the_commands(suffix, tyrosine, command, tmp_path):
     assert saved.read_bytes() == streamed.read_bytes() == theirs.read_bytes()
 
 
+def test_a_raw_model_leaves_out_the_correction(tyrosine, command_json):
+    raw = pickle.loads(pickle.dumps(corehole.Model().raw()))
+    assert "corrections" in corehole.Model().card and "corrections" not in raw.card
+    spectrum = corehole.predict(tyrosine, model=raw)["C"].spectrum
+    assert_close(spectrum, command_json("predict", tyrosine, "--raw")[0]["spectrum"])
+    assert not np.allclose(spectrum, corehole.predict(tyrosine)["C"].spectrum, rtol=0.05)
+
+
 def test_every_kind_of_input_gives_the_same_spectra(tyrosine):
     expected = corehole.predict(str(tyrosine))
     atoms = ase.io.read(tyrosine)

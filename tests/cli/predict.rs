@@ -47,6 +47,20 @@ fn benzene_agrees_with_measurement() {
     }
 }
 
+/// Vibrations and the spectrometer widen a measured π* peak, and the DFT has neither.
+#[test]
+fn raw_spectra_are_sharper_and_expect_the_same_error() {
+    let [corrected, raw] = ["", "--raw"].map(|option| {
+        Scratch::new().ok(&format!("predict --smiles C=O --edge O --format json {option}")).json()
+    });
+    let width_bins = |line: &serde_json::Value| {
+        let spectrum = &numbers(&line["spectrum"])[..60];
+        spectrum.iter().sum::<f64>() / spectrum.iter().copied().fold(0.0, f64::max)
+    };
+    assert!(width_bins(&corrected[0]) > 1.2 * width_bins(&raw[0]));
+    assert_eq!(corrected[0]["sites"][0]["expected_error"], raw[0]["sites"][0]["expected_error"]);
+}
+
 #[test]
 fn the_table_names_peaks_atoms_and_directions() {
     let table = Scratch::new().ok("predict examples/benzene.xyz").stdout;
@@ -116,7 +130,7 @@ fn subsets_of_atoms_add_up_to_the_whole() {
         spectrum("--atoms 1,4").iter().zip(spectrum("--atoms 2-3")).map(|(a, b)| a + b).collect();
     assert!(largest_difference(&sum, &spectrum("")) < 1e-6);
 
-    let (sharp, broad) = (spectrum(""), spectrum("--broaden 1"));
+    let (sharp, broad) = (spectrum("--raw"), spectrum("--raw --broaden 1"));
     let first_peak = |values: &[f64]| values[..40].iter().copied().fold(0.0, f64::max);
     assert!(first_peak(&broad) < 0.85 * first_peak(&sharp));
     assert!((broad.iter().sum::<f64>() / sharp.iter().sum::<f64>() - 1.0).abs() < 0.005);

@@ -4,24 +4,22 @@ use serde_json::Value;
 
 use crate::scratch::{Scratch, numbers};
 
-fn version_1() -> Scratch {
+fn stored_files(version: u32) -> Scratch {
     let scratch = Scratch::new();
-    scratch.copy("tests/data/version-1", ".");
+    scratch.copy(&format!("tests/data/version-{version}"), ".");
     scratch
 }
 
 #[test]
-fn models_of_version_1_give_their_stored_answers() {
-    let scratch = version_1();
-    for (model, command, pointers) in [
-        (
-            "tensor",
-            "predict --atoms 1",
-            &["/sites/0/tensor", "/sites/0/binding_energy_ev", "/sites/0/expected_error"][..],
-        ),
-        ("isd", "predict --atoms 1 --direction 1,2,3", &["/spectrum", "/polarised"]),
-        ("attentive-fp", "properties", &["/properties/u0", "/properties/gap", "/descriptor"]),
+fn models_of_each_version_give_their_stored_answers() {
+    let site = &["/sites/0/tensor", "/sites/0/binding_energy_ev", "/sites/0/expected_error"][..];
+    for (version, model, command, pointers) in [
+        (1, "tensor", "predict --atoms 1", site),
+        (1, "isd", "predict --atoms 1 --direction 1,2,3", &["/spectrum", "/polarised"]),
+        (1, "attentive-fp", "properties", &["/properties/u0", "/properties/gap", "/descriptor"]),
+        (2, "tensor", "predict --atoms 1", site),
     ] {
+        let scratch = stored_files(version);
         let stored: Value = serde_json::from_str(&scratch.read(&format!("{model}.json"))).unwrap();
         let run = scratch.ok(&format!(
             "{command} examples/benzene.xyz --model {model}.safetensors --format json"
@@ -33,7 +31,7 @@ fn models_of_version_1_give_their_stored_answers() {
             assert_eq!(now.len(), then.len());
             assert!(
                 now.iter().zip(then).all(|(now, then)| (now - then).abs() < 1e-4 * scale),
-                "{model} {pointer}"
+                "{model} {version} {pointer}"
             );
         }
     }
@@ -41,10 +39,10 @@ fn models_of_version_1_give_their_stored_answers() {
 
 #[test]
 fn a_checkpoint_of_version_1_resumes() {
-    let scratch = version_1();
+    let scratch = stored_files(1);
     for extension in ["xyz", "npz"] {
         scratch.copy(
-            &format!("data/core-hole/labelled/queue-00000.{extension}"),
+            &format!("data/core-hole/labelled/second-00000.{extension}"),
             &format!("shard.{extension}"),
         );
     }

@@ -26,7 +26,13 @@ pub(crate) struct Archive {
 pub(crate) trait Header: Serialize + DeserializeOwned {
     /// What messages call the file. Its header is under the metadata key `corehole_KIND`.
     const KIND: &str;
+    /// The latest version. The header reads all earlier ones too.
     const VERSION: u32;
+
+    /// The earliest version that can hold this header, which is the one written.
+    fn version(&self) -> u32 {
+        Self::VERSION
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,9 +53,9 @@ impl Archive {
         let json = json.ok_or_else(|| damaged(&format!("its metadata have no {key}")))?;
         let Versioned { format_version, header } =
             serde_json::from_str::<Versioned<serde_json::Value>>(json).map_err(|e| damaged(&e))?;
-        if format_version != H::VERSION {
+        if !(1..=H::VERSION).contains(&format_version) {
             return Err(Error::Format(format!(
-                "the {} has format version {format_version}, and this corehole reads version {}",
+                "the {} has format version {format_version}, and this corehole reads up to version {}",
                 H::KIND,
                 H::VERSION
             )));
@@ -67,7 +73,7 @@ impl Archive {
     }
 
     pub fn to_bytes<H: Header>(&self, header: &H) -> Vec<u8> {
-        let json = serde_json::to_string(&Versioned { format_version: H::VERSION, header });
+        let json = serde_json::to_string(&Versioned { format_version: header.version(), header });
         let metadata = [(format!("corehole_{}", H::KIND), json.expect("headers are plain data"))];
         let bytes: Vec<Vec<u8>> = (self.arrays.values())
             .map(|array| array.values.iter().flat_map(|value| value.to_le_bytes()).collect())

@@ -1,8 +1,9 @@
 //! What a model file says about its model.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use corehole_spectra::{Calibration, Edge, Grid};
+use corehole_spectra::{Calibration, Correction, Edge, Grid};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -21,6 +22,9 @@ pub struct Card {
     pub outputs: Outputs,
     /// Each run that made it, oldest first. An imported model starts with none.
     pub training: Vec<Provenance>,
+    /// From the network's spectra and binding energies to measured ones, for the edges that have one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub corrections: BTreeMap<Edge, Correction>,
 }
 
 /// What a model predicts.
@@ -97,7 +101,15 @@ pub struct Provenance {
 
 impl Header for Card {
     const KIND: &str = "model";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
+
+    fn version(&self) -> u32 {
+        if self.corrections.is_empty() && self.network == self.network.as_version_1() {
+            1
+        } else {
+            2
+        }
+    }
 }
 
 impl Card {

@@ -26,10 +26,3 @@ pub(crate) fn from_row_major(values: &[f32], columns: usize) -> DMatrix<f64> {
         values.iter().map(|&v| f64::from(v)),
     )
 }
-
-/// The median, or `None` of nothing.
-pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let mut values: Vec<f64> = values.into_iter().collect();
-    values.sort_by(f64::total_cmp);
-    Some(0.5 * (values.get(values.len() / 2)? + values[(values.len() - 1) / 2]))
-}

@@ -30,6 +30,13 @@ impl Architecture {
         }
     }
 
+    pub(crate) fn as_version_1(&self) -> Self {
+        match self {
+            Self::Tensor(config) => Self::Tensor(config.as_version_1()),
+            other => other.clone(),
+        }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         match self {
             Self::Tensor(config) => config.check(),

@@ -63,6 +63,10 @@ impl Model {
         py.detach(|| Ok(self.trained().on(device.parse::<Device>()?).into()))
     }
 
+    fn raw(&self) -> Result<Self> {
+        Ok(Self(Kind::Spectra(self.spectra()?.raw().into())))
+    }
+
     fn to_bytes(&self) -> Vec<u8> {
         match &self.0 {
             Kind::Spectra(model) => model.network().to_bytes(),

@@ -213,8 +213,8 @@ impl Output {
             Error::settings(format!("{} must end in .npz, .csv, .jsonl or .txt", path.display()))
         })?;
         let (encoder, file) = (Encoder { format, windows: Vec::new() }, AtomicFile::create(path)?);
-        let scratch_folder = file.scratch_folder();
-        let writer = Writer::new(encoder.clone(), file, &scratch_folder);
+        let (scratch_folder, handle) = (file.scratch_folder(), file.handle());
+        let writer = Writer::new(encoder.clone(), file, &scratch_folder).backed_by(handle);
         Ok((Self { writer, path: path.to_owned() }, encoder))
     }
 

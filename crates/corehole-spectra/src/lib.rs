@@ -19,6 +19,7 @@
 
 mod broaden;
 mod composition;
+mod correction;
 mod curve;
 mod direction;
 mod edge;
@@ -42,6 +43,7 @@ mod xps;
 
 pub use broaden::{FWHM_PER_SIGMA, extra_fwhm_ev};
 pub use composition::Composition;
+pub use correction::{Correction, LineChange};
 pub use curve::{Curve, Window};
 pub use direction::Direction;
 pub use edge::{Edge, Grid};

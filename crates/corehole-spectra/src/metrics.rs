@@ -99,3 +99,10 @@ fn finite(value: f64) -> Result<f64> {
     require!(value.is_finite(), "a spectrum holds a value that is not finite");
     Ok(value)
 }
+
+/// The median, or `None` of nothing.
+pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    Some(0.5 * (values.get(values.len() / 2)? + values[(values.len() - 1) / 2]))
+}

@@ -1,10 +1,12 @@
 //! A model of spectra, behind the checks that keep it from answering for what it cannot treat.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::OnceLock;
 
 use corehole_mol::{Options, Origin, Prepared, Record, RecordError, Structure};
 use corehole_nn::{Device, Request, SpectrumModel};
+use corehole_spectra::{Correction, Edge};
 use rayon::prelude::*;
 
 use crate::{Error, Prediction, Result};
@@ -41,6 +43,17 @@ impl Model {
     pub fn with_seed(mut self, seed: u64) -> Self {
         self.options.seed = seed;
         self
+    }
+
+    /// The same model without its correction to measurement, so that it predicts plain DFT.
+    pub fn raw(&self) -> Self {
+        Self { network: self.network.raw(), options: self.options.clone() }
+    }
+
+    /// The same model with these corrections to measurement, in place of its own.
+    pub fn with_corrections(&self, corrections: BTreeMap<Edge, Correction>) -> Result<Self> {
+        let network = self.network.clone().with_corrections(corrections)?;
+        Ok(Self { network, options: self.options.clone() })
     }
 
     /// The same model on another device. For many records on a GPU, use

@@ -1,13 +1,12 @@
 //! A training run from files to a folder, for any of the three networks.
 
 use std::fmt::Write;
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use corehole_data::Dataset;
 use corehole_mol::{Content, Reader, RecordError, Structure};
 use corehole_nn::{
-    Architecture, Card, Device, Epoch, Monitor, Progress, PropertyModel, Settings, SpectrumModel,
+    Architecture, Card, Device, Epoch, Monitor, Observer, PropertyModel, Settings, SpectrumModel,
 };
 use corehole_plot::{Axis, Chart, Figure, Series};
 
@@ -73,7 +72,7 @@ impl Training {
         settings: &Settings,
         base: Option<&Trained>,
         refuse: impl FnMut(RecordError),
-        observer: &mut (dyn FnMut(Progress) -> ControlFlow<()> + Send),
+        observer: Observer,
     ) -> Result<Trained> {
         self.run_on(Device::CPU, settings, base, refuse, observer)
     }
@@ -85,7 +84,7 @@ impl Training {
         settings: &Settings,
         base: Option<&Trained>,
         refuse: impl FnMut(RecordError),
-        observer: &mut (dyn FnMut(Progress) -> ControlFlow<()> + Send),
+        observer: Observer,
     ) -> Result<Trained> {
         let (checkpoint, path) = (self.folder.join("checkpoint.safetensors"), self.model_path());
         let create_folder =

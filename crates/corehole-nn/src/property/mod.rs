@@ -104,6 +104,7 @@ impl PropertyModel {
             network: Architecture::AttentiveFp(self.network.config.clone()),
             outputs: Outputs::Properties(self.outputs.clone()),
             training: self.training.clone(),
+            corrections: Default::default(),
         }
     }
 

@@ -1,14 +1,13 @@
 //! A model's errors against labelled data.
 
 use corehole_data::{Dataset, Label, Labelled, LabelledSite, Split};
-use corehole_spectra::metrics::{mse, pearson};
+use corehole_spectra::metrics::{median, mse, pearson};
 use corehole_spectra::{Direction, Edge};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{EdgePrediction, Request, SpectrumModel};
 use crate::error::{Error, Result};
-use crate::regression::median;
 
 /// Molecules predicted at a time, which bounds the memory.
 const BATCH: usize = 512;
@@ -83,7 +82,8 @@ impl Evaluation {
 }
 
 impl SpectrumModel {
-    /// Scores the model on one split of the data, or on all of them.
+    /// Scores the model on one split of the data, or on all of them. The labels are DFT, so any
+    /// correction to measurement is left out.
     pub fn evaluate(&self, data: &Dataset, split: Option<Split>) -> Result<Evaluation> {
         self.design.check_grids(data)?;
         let molecules = data.molecules.iter().enumerate();
@@ -91,11 +91,11 @@ impl SpectrumModel {
             molecules.filter(|(_, m)| split.is_none() || m.split == split).collect();
         molecules.iter().try_for_each(|(_, molecule)| self.design.check_labelled(molecule))?;
         let request = Request { directions: Direction::AXES.to_vec(), ..Request::default() };
-        let mut sites = Vec::new();
+        let (raw, mut sites) = (self.raw(), Vec::new());
         for batch in molecules.chunks(BATCH) {
             let structures: Vec<_> =
                 batch.iter().map(|(_, molecule)| &molecule.structure).collect();
-            let predictions = self.predict(&structures, &request)?;
+            let predictions = raw.predict(&structures, &request)?;
             sites.par_extend(batch.par_iter().zip(predictions).flat_map_iter(
                 |(&(index, molecule), edges)| {
                     molecule

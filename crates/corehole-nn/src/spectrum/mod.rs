@@ -7,10 +7,11 @@ mod prediction;
 mod training;
 mod uncertainty;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use corehole_mol::{Element, Structure};
-use corehole_spectra::Edge;
+use corehole_spectra::{Correction, Edge};
 
 pub use evaluate::{EdgeScore, Evaluation, SiteScore};
 pub use parts::EdgeParts;
@@ -38,6 +39,7 @@ pub struct SpectrumModel {
     weights: Weights,
     uncertainty: Option<Uncertainty>,
     training: Vec<Provenance>,
+    corrections: BTreeMap<Edge, Correction>,
 }
 
 /// A model less its trained numbers.
@@ -147,7 +149,8 @@ fn elements(atomic_numbers: &[u8]) -> impl Iterator<Item = Element> {
 impl SpectrumModel {
     pub(crate) fn new(design: Design, values: Values) -> Self {
         let weights = design.layout.weights(values);
-        Self { design, weights, uncertainty: None, training: Vec::new() }
+        let (uncertainty, training, corrections) = Default::default();
+        Self { design, weights, uncertainty, training, corrections }
     }
 
     /// Reads a model file.
@@ -165,7 +168,26 @@ impl SpectrumModel {
             Network::Tensor(network) => Uncertainty::read(&mut archive, network.features())?,
             Network::Isd(_) => None,
         };
-        Ok(Self { uncertainty, training: card.training, ..Self::new(design, values) })
+        Self { uncertainty, training: card.training, ..Self::new(design, values) }
+            .with_corrections(card.corrections)
+    }
+
+    /// The same network with these corrections from DFT to measurement, in place of its own.
+    pub fn with_corrections(self, corrections: BTreeMap<Edge, Correction>) -> Result<Self> {
+        for (edge, correction) in &corrections {
+            let edges = &self.design.spectra.edges;
+            if !edges.iter().any(|card| card.edge == *edge && card.calibration.is_some()) {
+                let cause = format!("this model has no {edge} binding energies to correct by");
+                return Err(Error::Settings(cause));
+            }
+            correction.check().map_err(|cause| Error::Settings(cause.to_string()))?;
+        }
+        Ok(Self { corrections, ..self })
+    }
+
+    /// The same network without its corrections, so that it predicts the DFT that it was trained on.
+    pub fn raw(&self) -> Self {
+        Self { corrections: BTreeMap::new(), ..self.clone() }
     }
 
     /// The same model on another device, where it then predicts and is fine-tuned.
@@ -205,6 +227,7 @@ impl SpectrumModel {
             network,
             outputs: Outputs::Spectra(self.design.spectra.clone()),
             training: self.training.clone(),
+            corrections: self.corrections.clone(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Running a model on many structures, a cache-sized group to a thread or a large one to a GPU.
 
 use corehole_mol::Structure;
-use corehole_spectra::{Direction, Edge, Site, TensorSpectrum};
+use corehole_spectra::{Correction, Direction, Edge, Site, TensorSpectrum};
 use rayon::prelude::*;
 
 use super::prediction::{Curves, EdgePrediction};
@@ -59,7 +59,7 @@ impl SpectrumModel {
                 _ if wanted.is_empty() => Vec::new(),
                 Network::Tensor(network) => {
                     self.run_tensor_net(network, group, &wanted, |wanted, output| {
-                        self.tensor_answers(wanted, output, &request.directions)
+                        self.tensor_answers(network, wanted, output, &request.directions)
                     })
                 }
                 Network::Isd(network) => {
@@ -185,21 +185,31 @@ impl SpectrumModel {
 
     fn tensor_answers(
         &self,
+        network: &TensorNet,
         wanted: &[Wanted],
         output: Output,
         directions: &[Direction],
     ) -> Vec<Answer> {
-        let tensors = self.scaled(output.tensors);
-        let thresholds_ev = ops::values(output.thresholds);
+        let binding_energy_ev = |(site, threshold_ev): (&Wanted, f32)| {
+            let calibration = site.card.calibration?;
+            let origin_ev = site.card.grid.start_ev + calibration.excitation_shift_ev;
+            Some(calibration.binding_energy_ev(origin_ev + f64::from(threshold_ev)))
+        };
+        let thresholds_ev = ops::values(output.thresholds.clone());
+        let mut energies_ev: Vec<_> =
+            wanted.iter().zip(thresholds_ev).map(binding_energy_ev).collect();
+        let corrected = self.correct(network, wanted, &output, &mut energies_ev);
+        let raw = self.scaled(output.tensors);
         let edges = wanted.iter().map(|site| site.card.edge);
         let errors = (self.uncertainty.as_ref())
-            .map(|uncertainty| uncertainty.expected_errors(&output.features, &tensors, edges));
+            .map(|uncertainty| uncertainty.expected_errors(&output.features, &raw, edges));
+        let tensors = corrected.unwrap_or(raw);
         let tensors = tensors.chunks_exact(tensors.len() / wanted.len());
         let answer = |(index, (site, values)): (usize, (&Wanted, &[f32]))| {
             let (atom_index, grid) = (site.atom_index, site.card.grid);
             let tensor =
                 TensorSpectrum::new(grid, values.to_vec()).expect("six spectra on the grid");
-            let Some(calibration) = site.card.calibration else {
+            let Some(binding_energy_ev) = energies_ev[index] else {
                 let polarised = directions.iter().map(|&n| tensor.polarised(n)).collect();
                 return Answer::Curves(Curves {
                     atom_index,
@@ -207,13 +217,37 @@ impl SpectrumModel {
                     polarised,
                 });
             };
-            let threshold_ev =
-                grid.start_ev + f64::from(thresholds_ev[index]) + calibration.excitation_shift_ev;
-            let binding_energy_ev = calibration.binding_energy_ev(threshold_ev);
             let error = errors.as_ref().map(|errors| errors[index]);
             Answer::Tensor(Site { atom_index, binding_energy_ev, tensor }, error)
         };
         wanted.iter().zip(tensors).enumerate().map(answer).collect()
+    }
+
+    /// Corrects the binding energies and gives the corrected tensors, if the model has corrections.
+    fn correct(
+        &self,
+        network: &TensorNet,
+        wanted: &[Wanted],
+        output: &Output,
+        binding_energies_ev: &mut [Option<f64>],
+    ) -> Option<Vec<f32>> {
+        if self.corrections.is_empty() {
+            return None;
+        }
+        let correct = |(site, energy_ev): (&Wanted, &mut Option<f64>)| {
+            let (edge, raw_ev) = (site.card.edge, (*energy_ev)?);
+            let correction = self.corrections.get(&edge)?;
+            *energy_ev = Some(correction.binding_energy_ev(edge, raw_ev));
+            Some((correction, Correction::chemical_shift_ev(edge, raw_ev)))
+        };
+        let sites: Vec<_> = wanted.iter().zip(binding_energies_ev).map(correct).collect();
+        let change = |site: usize, offset_ev| {
+            let change =
+                sites[site].map(|(correction, shift_ev)| correction.line(offset_ev, shift_ev));
+            change.unwrap_or_default()
+        };
+        let tensors = || network.head.changed_tensors(&self.weights, output, change);
+        Some(self.scaled(self.device().run(tensors)))
     }
 
     fn isd_answers(

@@ -16,7 +16,7 @@ use crate::isd::{IsdLoss, IsdSample};
 use crate::ops;
 use crate::settings::{Architecture, Polarisations, Settings};
 use crate::tensor_net::{TensorLoss, TensorNet, TensorSample};
-use crate::train::{Monitor, Run};
+use crate::train::{Monitor, Run, unfinished_run};
 
 /// Where the data give no thresholds: a little above the first peaks.
 const DEFAULT_THRESHOLD_EV: f32 = 7.0;
@@ -38,6 +38,11 @@ impl SpectrumModel {
         monitor: Monitor,
     ) -> Result<Self> {
         settings.check()?;
+        // A run that began before the network gained a part is finished without that part.
+        let earlier = Settings { network: settings.network.as_version_1(), ..settings.clone() };
+        let unfinished = monitor.checkpoint.and_then(unfinished_run);
+        let is_earlier = unfinished.is_some_and(|run| run == Self::fingerprint(data, &earlier));
+        let settings = if is_earlier { &earlier } else { settings };
         let design = Design::new(&settings.network, scope(data, &settings.network)?)?;
         design.on(device).fit(data, settings, None, monitor)
     }
@@ -204,7 +209,9 @@ impl Design {
                 (SpectrumModel::new(self.clone(), values), curve)
             }
         };
-        model.training = base.map_or(Vec::new(), |(base, _)| base.training.clone());
+        if let Some((base, _)) = base {
+            (model.training, model.corrections) = (base.training.clone(), base.corrections.clone());
+        }
         let (recipe, fingerprint) = (recipe.clone(), fingerprint.clone());
         model.training.push(Provenance {
             recipe,

@@ -6,12 +6,13 @@
 //! the tensor and h itself.
 
 use corehole_spectra::Edge;
+use corehole_spectra::metrics::median;
 use nalgebra::{DMatrix, DVector, DVectorView};
 
 use crate::archive::{Archive, Array};
 use crate::error::Result;
 use crate::ops::{self, Matrix, Product, Tensor, multiply};
-use crate::regression::{from_row_major, median, ridge, row_major};
+use crate::regression::{from_row_major, ridge, row_major};
 
 /// ln γ, the tensor's log norm, and one constant for each edge.
 const SUMMARIES: usize = 5;

@@ -21,7 +21,7 @@ pub(crate) struct Graph {
     pub atomic_numbers: Vec<u8>,
     /// The node of each atom of each structure in turn.
     pub nodes: Vec<usize>,
-    cutoff_angstrom: f32,
+    pub(super) cutoff_angstrom: f32,
     offsets: Vec<usize>,
     /// Each neighbour's node, and its position relative to the receiver in ångström.
     neighbours: Vec<(u32, [f32; 3])>,
@@ -61,6 +61,10 @@ impl Graph {
 
     pub fn len(&self) -> usize {
         self.atomic_numbers.len()
+    }
+
+    pub(super) fn neighbours(&self, node: usize) -> &[(u32, [f32; 3])] {
+        &self.neighbours[self.offsets[node]..self.offsets[node + 1]]
     }
 
     /// Frees the neighbour lists.

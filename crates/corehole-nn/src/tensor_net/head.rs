@@ -1,11 +1,11 @@
 //! From a site's features to its threshold and its lines.
 
-use corehole_spectra::{COMPONENTS, Grid};
+use corehole_spectra::{COMPONENTS, Grid, LineChange};
 
 use super::layer::{length, silu};
 use super::{TensorConfig, harmonics};
 use crate::formulas::dot;
-use crate::ops::{Formula, Real, Tensor, blocks, broaden, pointwise, standardise};
+use crate::ops::{self, Formula, Real, Tensor, blocks, broaden, pointwise, standardise};
 use crate::parameters::{Init, Layout, Linear, Weights, fan_in_bound};
 
 /// What the network says of some sites.
@@ -16,10 +16,12 @@ pub(crate) struct Output {
     pub thresholds: Tensor,
     /// `[sites, 2 × hidden]`: the last invariant features, from which all the rest follows.
     pub features: Tensor,
+    /// `[sites, 8 × lines]`, as [`broaden`] takes them.
+    lines: Tensor,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Head {
+pub(crate) struct Head {
     channels: usize,
     lines: usize,
     grid: Grid,
@@ -84,8 +86,37 @@ impl Head {
         let inputs = [blocks(&output, 0, 4), blocks(&shapes, 0, 5), blocks(&anchors, 0, 2)];
         let lines = pointwise(Line, self.lines, inputs);
         let thresholds = self.threshold.forward(weights, &features) * 2.0 + usual_thresholds;
-        let tensors = broaden(&lines, &thresholds, self.grid.step_ev() as f32, self.grid.bins);
-        Output { tensors, thresholds, features }
+        Output { tensors: self.broaden(&lines, &thresholds), thresholds, features, lines }
+    }
+
+    /// The tensors once each line has been changed, by its site and its energy above the threshold.
+    pub fn changed_tensors(
+        &self,
+        weights: &Weights,
+        output: &Output,
+        change: impl Fn(usize, f32) -> LineChange,
+    ) -> Tensor {
+        let (mut lines, mut factors) = (ops::values(output.lines.clone()), vec![0.0; self.lines]);
+        for (site, row) in lines.chunks_exact_mut(8 * self.lines).enumerate() {
+            let (offsets_ev, rest) = row.split_at_mut(self.lines);
+            let (sharpnesses, heights) = rest.split_at_mut(self.lines);
+            for (line, (offset_ev, sharpness)) in offsets_ev.iter_mut().zip(sharpnesses).enumerate()
+            {
+                let LineChange { shift_ev, gain, blur_ev } = change(site, *offset_ev);
+                let lowering = (1.0 + (blur_ev * *sharpness).powi(2)).sqrt().recip();
+                *offset_ev += shift_ev;
+                *sharpness *= lowering;
+                factors[line] = gain * lowering;
+            }
+            for component in heights.chunks_exact_mut(self.lines) {
+                component.iter_mut().zip(&factors).for_each(|(height, factor)| *height *= factor);
+            }
+        }
+        self.broaden(&weights.constant(lines, 8 * self.lines), &output.thresholds)
+    }
+
+    fn broaden(&self, lines: &Tensor, thresholds: &Tensor) -> Tensor {
+        broaden(lines, thresholds, self.grid.step_ev() as f32, self.grid.bins)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::bonds::BondStep;
 use super::graph::BAND;
 use super::{TensorConfig, harmonics};
 use crate::formulas::{Silu, dot, halves};
@@ -35,6 +36,9 @@ pub(super) struct Layer {
     mix_tensors: Linear,
     change_hidden: Linear,
     changes: Linear,
+    product_gates: Option<Linear>,
+    /// Between the messages and the update.
+    pub bonds: Option<BondStep>,
 }
 
 impl Layer {
@@ -54,6 +58,10 @@ impl Layer {
             mix_tensors: layout.linear(&name("mix_tensors"), mixed, fan_in_bound(channels), None),
             change_hidden: layout.affine(&name("change_hidden"), [invariants, hidden]),
             changes: layout.affine(&name("changes"), [hidden, invariants]),
+            product_gates: (config.tensor_products)
+                .then(|| layout.affine(&name("product_gates"), [hidden, channels])),
+            bonds: (config.bond_channels > 0 && index % 2 == 1)
+                .then(|| BondStep::new(layout, config, index)),
         }
     }
 
@@ -68,18 +76,8 @@ impl Layer {
         dense(radial_functions, &weights[self.filters], None)
     }
 
-    /// The new features of the nodes that `edges` lead to, whose old ones are `own`.
-    pub fn forward(
-        &self,
-        weights: &Weights,
-        own: Features,
-        edges: &Arc<Edges<BAND>>,
-        senders: &Senders,
-    ) -> Features {
-        self.update(weights, self.receive(own, edges, senders))
-    }
-
-    fn receive(
+    /// The features of the nodes that `edges` lead to, with their messages added.
+    pub fn receive(
         &self,
         [s, v, t]: Features,
         edges: &Arc<Edges<BAND>>,
@@ -102,7 +100,7 @@ impl Layer {
         [s, v, t]
     }
 
-    fn update(&self, weights: &Weights, [s, v, t]: Features) -> Features {
+    pub fn update(&self, weights: &Weights, [s, v, t]: Features) -> Features {
         let (hidden, channels) = (self.hidden, self.channels);
         // The products below would otherwise cube a large feature in every layer.
         let mixed_v = self.mix_vectors.mix(weights, &limit(&v));
@@ -110,8 +108,14 @@ impl Layer {
         let (mixed_v, mixed_t) = (blocks(&mixed_v, 0, 6), blocks(&mixed_t, 0, 10));
         let invariants = pointwise(Invariants, channels, [mixed_v, mixed_t]);
         let inputs = Tensor::cat(vec![standardise(&s), invariants], 1);
-        let changes =
-            self.changes.forward(weights, &silu(&self.change_hidden.forward(weights, &inputs)));
+        let inner = silu(&self.change_hidden.forward(weights, &inputs));
+        let changes = self.changes.forward(weights, &inner);
+        let t = match self.product_gates.map(|gates| gates.forward(weights, &inner)) {
+            Some(gates) => {
+                pointwise(Product, channels, [mixed_t, blocks(&gates, 0, 1), blocks(&t, 0, 5)])
+            }
+            None => t,
+        };
         let gates = |first: usize| blocks(&changes, hidden + first * channels, 2);
         [
             pointwise(Sum, hidden, [blocks(&s, 0, 1), blocks(&changes, 0, 1)]),
@@ -182,6 +186,26 @@ impl Formula<23, 5> for NewTensors {
         let mut t = [x[18], x[19], x[20], x[21], x[22]];
         for m in 0..5 {
             t[m] = b.times_plus(outer[m], a.times_plus(t1[m], t[m]));
+        }
+        t
+    }
+}
+
+/// t + tanh(c) t₁ t₂, of which the traceless symmetric part is kept.
+#[derive(Debug)]
+struct Product;
+
+impl Formula<16, 5> for Product {
+    #[inline(always)]
+    fn apply<R: Real>(&self, x: [R; 16]) -> [R; 5] {
+        let [t1, t2] = halves::<R, 5>(&x[..10]);
+        let (t1, t2, c) = (harmonics::matrix(t1), harmonics::matrix(t2), x[10].tanh());
+        let mut t = [x[11], x[12], x[13], x[14], x[15]];
+        for k in 0..3 {
+            let outer = harmonics::outer(t1[k], t2[k]);
+            for m in 0..5 {
+                t[m] = c.times_plus(outer[m], t[m]);
+            }
         }
         t
     }

@@ -1,5 +1,6 @@
 //! The tensor network: from a structure to each site's absorption tensor T(E) and threshold.
 
+mod bonds;
 mod graph;
 pub(crate) mod harmonics;
 mod head;
@@ -7,6 +8,7 @@ mod layer;
 mod loss;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use corehole_spectra::Grid;
 use rayon::prelude::*;
@@ -19,6 +21,7 @@ pub(crate) use loss::{TensorLoss, TensorSample};
 use crate::error::{Result, check_range};
 use crate::ops::{Tensor, gather, limit};
 use crate::parameters::{Init, Layout, Parameter, Weights};
+use bonds::Bonds;
 use head::Head;
 use layer::{Features, Layer, Senders};
 
@@ -48,18 +51,43 @@ pub struct TensorConfig {
     pub lines: usize,
     /// The longest distance over which a message passes.
     pub cutoff_angstrom: f64,
+    /// Of the further messages along bonds, in every second layer; 0 for none.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub bond_channels: usize,
+    /// Whether each layer also multiplies an atom's tensors with each other.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tensor_products: bool,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl Default for TensorConfig {
     fn default() -> Self {
-        Self { hidden: 64, channels: 48, layers: 6, rbf: 16, lines: 48, cutoff_angstrom: 5.0 }
+        Self {
+            hidden: 64,
+            channels: 48,
+            layers: 6,
+            rbf: 16,
+            lines: 48,
+            cutoff_angstrom: 5.0,
+            bond_channels: 16,
+            tensor_products: true,
+        }
     }
 }
 
 impl TensorConfig {
+    /// The same sizes, without the parts that version 1 of the model format lacks.
+    pub(crate) fn as_version_1(&self) -> Self {
+        Self { bond_channels: 0, tensor_products: false, ..self.clone() }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         check_range("hidden", self.hidden, 2..=2048)?;
         check_range("channels", self.channels, 1..=1024)?;
+        check_range("bond_channels", self.bond_channels, 0..=256)?;
         check_range("layers", self.layers, 1..=32)?;
         check_range("rbf", self.rbf, 2..=128)?;
         check_range("lines", self.lines, 2..=512)?;
@@ -81,7 +109,7 @@ pub(crate) struct TensorNet {
     radial_functions: Vec<f32>,
     embedding: Parameter,
     layers: Vec<Layer>,
-    head: Head,
+    pub head: Head,
 }
 
 impl TensorNet {
@@ -108,6 +136,8 @@ impl TensorNet {
         let whole = embedding.is_autodiff() || nodes <= 4 * block_nodes(weights);
         let block = if whole { nodes } else { block_nodes(weights) };
         let all_edges = whole.then(|| graph.edges(0..nodes));
+        let bonds = |rows| Arc::new(Bonds::new(weights, graph, rows, self.config.bond_channels));
+        let all_bonds = (whole && self.config.bond_channels > 0).then(|| bonds(0..nodes));
         let radial_functions = weights.constant(self.radial_functions.clone(), self.config.rbf);
         let elements = || graph.atomic_numbers.iter().map(|&number| usize::from(number) - 1);
         let zeros = |components: usize| {
@@ -124,10 +154,27 @@ impl TensorNet {
             };
             let table = layer.table(weights, &radial_functions);
             let senders = Senders { features: &features, gates, table };
-            features = by_blocks(nodes, block, |rows| {
+            let receive = |rows: Range<usize>| {
                 let own = features.each_ref().map(|feature| part(feature, &rows));
                 let edges = all_edges.clone().unwrap_or_else(|| graph.edges(rows));
-                layer.forward(weights, own, &edges, &senders)
+                layer.receive(own, &edges, &senders)
+            };
+            let Some(step) = &layer.bonds else {
+                features = by_blocks(nodes, block, |rows| layer.update(weights, receive(rows)));
+                continue;
+            };
+            let [s, v, t, s_i, v_i, t_i, s_j, v_j, t_j] = by_blocks(nodes, block, |rows| {
+                let own = receive(rows);
+                let ([[s_i, v_i, t_i], [s_j, v_j, t_j]], [s, v, t]) =
+                    (step.ends(weights, &own), own);
+                [s, v, t, s_i, v_i, t_i, s_j, v_j, t_j]
+            });
+            let ends = [[s_i, v_i, t_i], [s_j, v_j, t_j]];
+            features = [s, v, t];
+            features = by_blocks(nodes, block, |rows| {
+                let own = features.each_ref().map(|feature| part(feature, &rows));
+                let bonds = all_bonds.clone().unwrap_or_else(|| bonds(rows));
+                layer.update(weights, step.forward(weights, own, &bonds, &ends))
             });
         }
         features
@@ -190,13 +237,14 @@ mod tests {
             channels: 5,
             layers: 2,
             lines: 20,
+            bond_channels: 3,
             ..TensorConfig::default()
         };
         let network = TensorNet::new(&mut layout, &config, grid);
         let weights = layout.weights(layout.initialise(&mut rng));
         let structure = Structure {
             elements: vec![Element::C, Element::H, Element::O, Element::N, Element::H],
-            positions_angstrom: (0..5).map(|_| rng.random::<[f64; 3]>().map(|x| 3.0 * x)).collect(),
+            positions_angstrom: (0..5).map(|_| rng.random::<[f64; 3]>().map(|x| 2.0 * x)).collect(),
             ..Structure::default()
         };
         let sample = TensorSample {

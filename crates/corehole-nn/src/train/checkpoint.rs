@@ -32,6 +32,11 @@ impl Header for Checkpoint {
     const VERSION: u32 = 1;
 }
 
+/// The fingerprint of the run that left this checkpoint, if there is one and it can be read.
+pub(crate) fn unfinished_run(path: &Path) -> Option<String> {
+    Some(Archive::from_bytes::<Checkpoint>(&std::fs::read(path).ok()?).ok()?.0.fingerprint)
+}
+
 impl State {
     pub fn new(layout: &Layout, recipe: &Recipe, values: Values) -> Self {
         let optimiser = OptimiserState::new(layout, recipe.optimiser);

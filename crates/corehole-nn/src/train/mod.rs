@@ -19,6 +19,7 @@ use crate::ops::{self, Tensor};
 use crate::parameters::{Layout, Values, Weights};
 use crate::settings::{Recipe, Schedule};
 use checkpoint::State;
+pub(crate) use checkpoint::unfinished_run;
 
 /// Checkpoints are written at the end of an epoch, but no more often than this.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(2);

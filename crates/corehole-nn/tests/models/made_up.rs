@@ -72,6 +72,7 @@ pub fn settings(architecture: &str, epochs: usize) -> Settings {
     let mut network = json!({"hidden": 20, "layers": 2, "rbf": 8});
     if architecture == "tensor" {
         (network["channels"], network["lines"]) = (json!(6), json!(18));
+        network["bond_channels"] = json!(5);
     }
     let recipe = json!({"epochs": epochs, "batch": 12, "learning_rate": 0.01});
     Settings::standard(architecture)

@@ -154,6 +154,7 @@ fn nothing_jumps_at_the_cutoff() {
         .remove(&0)
         .unwrap()
     };
+    assert_same(&pair(2.19999), &pair(2.20001));
     assert_same(&pair(4.999), &pair(5.001));
     assert!(deviation(pair(2.0).tensor.values(), pair(5.001).tensor.values()) > 0.01);
 }

@@ -78,6 +78,9 @@ pub(super) struct ModelArgs {
     /// The seed of the 3D structures built from SMILES and drawings
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// Predict plain DFT, without the model's correction to measurement
+    #[arg(long)]
+    raw: bool,
     #[arg(from_global)]
     device: DeviceName,
 }
@@ -85,6 +88,7 @@ pub(super) struct ModelArgs {
 impl ModelArgs {
     pub fn open(&self) -> anyhow::Result<Cow<'static, Model>> {
         let model = self.device.model(self.model.as_deref())?;
+        let model = if self.raw { Cow::Owned(model.raw()) } else { model };
         Ok(if self.seed == 0 { model } else { Cow::Owned(model.into_owned().with_seed(self.seed)) })
     }
 }
