@@ -1,6 +1,7 @@
 //! `cargo xtask`: the project's experiments and checks. It only parses and dispatches; the work is
 //! done in `corehole-experiments`.
 
+mod accuracy;
 mod dist;
 mod isd_painn;
 mod measured;
@@ -26,7 +27,10 @@ enum Command {
     IsdPainn(isd_painn::Command),
     #[command(flatten)]
     Submo(submo::Command),
-    Measured(measured::Args),
+    #[command(flatten)]
+    Accuracy(accuracy::Command),
+    #[command(flatten)]
+    Measured(measured::Command),
     UserFiles(user_files::Args),
     /// Retrain an embedded model on the repository's data
     DefaultModel(models::Args),
@@ -39,7 +43,8 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::IsdPainn(command) => command.run(),
         Command::Submo(command) => command.run(),
-        Command::Measured(args) => args.run(),
+        Command::Accuracy(command) => command.run(),
+        Command::Measured(command) => command.run(),
         Command::UserFiles(args) => args.run(),
         Command::DefaultModel(args) => args.run(),
         Command::Compare(args) => args.run(),

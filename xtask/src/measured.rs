@@ -1,12 +1,26 @@
-//! `cargo xtask measured`.
+//! `cargo xtask measured` and `cargo xtask correction`.
 
 use std::io::Write;
 use std::path::PathBuf;
 
 use corehole::Model;
-use corehole_experiments::measured;
+use corehole_experiments::correction;
+use corehole_experiments::measured::{self, Measurements};
 
-/// Score a model against measured spectra and binding energies
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Score a model against measured spectra and binding energies
+    Measured(Args),
+    /// Fit the correction from DFT to measurements, and score it by cross-validation
+    Correction {
+        #[command(flatten)]
+        args: Args,
+        /// Write the model here, with a correction fitted to all the measurements
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+}
+
 #[derive(clap::Args)]
 pub struct Args {
     /// The measurements, laid out as docs/measured.md says
@@ -17,9 +31,28 @@ pub struct Args {
 }
 
 impl Args {
+    fn model(&self) -> corehole::Result<Model> {
+        self.model.as_ref().map_or_else(|| Ok(Model::embedded().clone()), Model::open)
+    }
+}
+
+impl Command {
     pub fn run(self) -> anyhow::Result<()> {
-        let model = self.model.map(Model::open).transpose()?;
-        let scores = measured::score(model.as_ref().unwrap_or(Model::embedded()), &self.folder)?;
-        Ok(write!(std::io::stdout(), "{scores}")?)
+        let mut out = std::io::stdout();
+        match self {
+            Self::Measured(args) => {
+                write!(out, "{}", measured::score(&args.model()?, &args.folder)?)?;
+            }
+            Self::Correction { args, output } => {
+                let (model, measurements) = (args.model()?, Measurements::open(&args.folder)?);
+                writeln!(out, "Raw\n{}", measurements.score(&model.raw())?)?;
+                let scores = correction::cross_validate(&model, &measurements)?;
+                write!(out, "Corrected, cross-validated by molecule\n{scores}")?;
+                if let Some(path) = output {
+                    correction::fit(&model, &measurements)?.network().save(&path)?;
+                }
+            }
+        }
+        Ok(())
     }
 }

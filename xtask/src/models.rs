@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use corehole::data::{Dataset, Split};
 use corehole::nn::{Progress, Settings};
-use corehole::{AtomicFile, Training};
+use corehole::{AtomicFile, Model, Trained, Training};
 
 use crate::options::repository;
 
@@ -19,7 +19,8 @@ pub struct Args {
 }
 
 impl Args {
-    /// Does what `corehole train` does with its default settings, and embeds the result.
+    /// Does what `corehole train` does with its default settings, and embeds the result with the
+    /// present model's correction to measurement.
     pub fn run(self) -> anyhow::Result<()> {
         let is_tensor = self.arch == "tensor";
         let training = Training {
@@ -38,7 +39,7 @@ impl Args {
             }
             ControlFlow::Continue(())
         };
-        training.run(
+        let trained = training.run(
             &Settings::standard(&self.arch)?,
             None,
             |error| eprintln!("{error}"),
@@ -46,7 +47,12 @@ impl Args {
         )?;
 
         let models = repository("crates/corehole/models");
-        let bytes = std::fs::read(training.model_path())?;
+        let bytes = match trained {
+            Trained::Spectra(model) => {
+                model.with_corrections(Model::embedded().network().card().corrections)?.to_bytes()
+            }
+            Trained::Properties(model) => model.to_bytes(),
+        };
         AtomicFile::write_whole(&models.join(format!("{}.safetensors", self.arch)), &bytes)?;
         if is_tensor {
             let data = Dataset::open(&training.data)?;

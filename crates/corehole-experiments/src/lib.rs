@@ -9,7 +9,10 @@
 //! # Ok::<(), corehole::Error>(())
 //! ```
 
+pub mod breakdown;
+pub mod correction;
 pub mod isd_painn;
+pub mod learning_curve;
 pub mod measured;
 pub mod normalisation;
 pub mod selection;

@@ -17,9 +17,8 @@ pub(crate) fn deviation(values: &[f64]) -> f64 {
     (squares / values.len().saturating_sub(1) as f64).sqrt()
 }
 
-pub(crate) fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    mean(&values[values.len().saturating_sub(1) / 2..values.len().min(values.len() / 2 + 1)])
+pub(crate) fn median(values: Vec<f64>) -> f64 {
+    corehole::spectra::metrics::median(values).unwrap_or(f64::NAN)
 }
 
 /// The item of the nearest rank in a sorted list, which must not be empty.

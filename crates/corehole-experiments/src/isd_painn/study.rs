@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use corehole::data::{self, Dataset, Label, Labelled, Split};
-use corehole::mol::Element;
 use corehole::mol::chem::{self, Molecule, Part};
 use corehole::nn::{SpectrumModel, Variant};
 use corehole::spectra::{Direction, Edge};
@@ -13,6 +12,7 @@ use rayon::prelude::*;
 use super::spectra::Xyz;
 use super::{NETWORKS, Plan};
 use crate::Lab;
+use crate::breakdown::heavy_atoms;
 use crate::statistics::{mean, sample};
 
 /// QM9's limit. Larger molecules are left out, so that the amino acids test extrapolation in size.
@@ -200,10 +200,6 @@ pub(super) fn carbon_only(mut data: Dataset) -> Dataset {
     }
     data.molecules.retain(|molecule| !molecule.sites.is_empty());
     data
-}
-
-fn heavy_atoms(molecule: &Labelled) -> usize {
-    molecule.structure.elements.iter().filter(|&&element| element != Element::H).count()
 }
 
 pub(super) fn axes_request() -> Request {

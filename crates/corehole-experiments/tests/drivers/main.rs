@@ -1,5 +1,6 @@
 //! Each driver, run on a few molecules.
 
+mod accuracy;
 mod isd_painn;
 mod measured;
 mod normalisation;

@@ -22,7 +22,7 @@ fn a_mislabelled_spectrum_and_a_wrong_energy_show_in_the_scores() {
     write("xps/molecules.xyz", &molecules);
     write("xps/energies.csv", "molecule,atom_index,binding_energy_ev\nbenzene,0,285.4\n");
 
-    let carbon = &score(Model::embedded(), folder.path()).unwrap().0[&Edge::C];
+    let carbon = &score(&Model::embedded().raw(), folder.path()).unwrap().0[&Edge::C];
     assert!(carbon.ranks[0] == 1 && carbon.ranks[1] > 1, "{carbon:?}");
     assert!(carbon.correlations[0] > 0.9 && carbon.correlations[1] < 0.5, "{carbon:?}");
     assert!((carbon.binding_errors_ev[0] - 5.0).abs() < 0.3, "{carbon:?}");
