@@ -10,6 +10,8 @@ use crate::options::repository;
 
 /// How many training structures are embedded for fine-tuning to rehearse.
 const REHEARSED: usize = 600;
+/// Twice the default, which suits the smaller data sets that users bring.
+const TENSOR_BATCH: usize = 32;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,7 +21,7 @@ pub struct Args {
 }
 
 impl Args {
-    /// Does what `corehole train` does with its default settings, and embeds the result with the
+    /// Does what `corehole train` does, and embeds the result with the
     /// present model's correction to measurement.
     pub fn run(self) -> anyhow::Result<()> {
         let is_tensor = self.arch == "tensor";
@@ -39,12 +41,11 @@ impl Args {
             }
             ControlFlow::Continue(())
         };
-        let trained = training.run(
-            &Settings::standard(&self.arch)?,
-            None,
-            |error| eprintln!("{error}"),
-            &mut observer,
-        )?;
+        let mut settings = Settings::standard(&self.arch)?;
+        if is_tensor {
+            settings.recipe.batch = TENSOR_BATCH;
+        }
+        let trained = training.run(&settings, None, |error| eprintln!("{error}"), &mut observer)?;
 
         let models = repository("crates/corehole/models");
         let bytes = match trained {

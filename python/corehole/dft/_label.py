@@ -20,7 +20,7 @@ from . import _shards
 from ._core_hole import ABSORBERS, NotConvergedError, compute_sites
 
 SHARD_SIZE = 20
-# The three-centre integrals of 30 atoms besides hydrogen take about 10 GB, and grow as the cube.
+# The three-centre integrals of 30 atoms besides hydrogen take about 8 GB, and grow as the cube.
 MOST_HEAVY_ATOMS = 30
 SPLITS = ("train",) * 8 + ("valid", "test")
 
