@@ -10,8 +10,9 @@ use crate::options::repository;
 
 /// How many training structures are embedded for fine-tuning to rehearse.
 const REHEARSED: usize = 600;
-/// Twice the default, which suits the smaller data sets that users bring.
+/// The default settings suit the smaller data sets that users bring.
 const TENSOR_BATCH: usize = 32;
+const TENSOR_EPOCHS: usize = 80;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,7 +44,7 @@ impl Args {
         };
         let mut settings = Settings::standard(&self.arch)?;
         if is_tensor {
-            settings.recipe.batch = TENSOR_BATCH;
+            (settings.recipe.batch, settings.recipe.epochs) = (TENSOR_BATCH, TENSOR_EPOCHS);
         }
         let trained = training.run(&settings, None, |error| eprintln!("{error}"), &mut observer)?;
 
