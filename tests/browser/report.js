@@ -102,7 +102,7 @@ test("a click on an atom shows its spectrum, and another lets it go", async () =
   const element = (await page.locator("h2").first().textContent()).split(" ")[0];
   const atom = await findCursor("pointer", element);
   await page.mouse.click(...atom);
-  assert.match(await caption(), new RegExp(`^${element}\\d+ · 1s binding energy \\d{3}\\.\\d\\d eV`));
+  assert.match(await caption(), new RegExp(`^${element}\\d+ · 1s binding energy \\d{3}\\.\\d\\d eV · expected error \\d+ %`));
   assert.equal(await page.locator(".chart").first().locator(".layer").count(), 1);
   await page.mouse.click(...atom);
   assert.match(await caption(), /^all atoms/);

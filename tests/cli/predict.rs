@@ -62,6 +62,14 @@ fn raw_spectra_are_sharper_and_expect_the_same_error() {
 }
 
 #[test]
+fn the_figure_shows_the_expected_error() {
+    let scratch = Scratch::new();
+    let lines = scratch.ok("predict --smiles O --format json --plot water.svg").json();
+    let percent = 100.0 * lines[0]["sites"][0]["expected_error"].as_f64().unwrap();
+    assert!(scratch.read("water.svg").contains(&format!("O1 ({percent:.0} %)")));
+}
+
+#[test]
 fn the_table_names_peaks_atoms_and_directions() {
     let table = Scratch::new().ok("predict examples/benzene.xyz").stdout;
     let first_peak = table.lines().find(|line| line.trim_start().starts_with("285.")).unwrap();

@@ -32,7 +32,13 @@ fn edge(sites: usize, peak_ev: impl Fn(usize) -> f64) -> EdgeCurves {
         let spectrum: Vec<f32> = energies_ev.iter().map(line).collect();
         let tensor =
             [0.0, 0.0, 3.0, 0.0, 0.0, 0.0].map(|f| spectrum.iter().map(|v| f * v).collect());
-        SiteCurves { atom_index, spectrum, binding_energy_ev: Some(290.4), tensor: Some(tensor) }
+        SiteCurves {
+            atom_index,
+            spectrum,
+            binding_energy_ev: Some(290.4),
+            expected_error: None,
+            tensor: Some(tensor),
+        }
     };
     let sites: Vec<SiteCurves> = (0..sites).map(site).collect();
     let spectrum =

@@ -59,6 +59,7 @@ impl Prediction {
                     atom_index: edge.atom_index(index),
                     spectrum: edge.site_spectrum(index).into_owned(),
                     binding_energy_ev: site.map(|site| site.binding_energy_ev),
+                    expected_error: edge.expected_errors().map(|errors| errors[index]),
                     tensor: tensor.map(|tensor| tensor.components().map(<[f32]>::to_vec)),
                 }
             };

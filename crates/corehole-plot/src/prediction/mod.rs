@@ -35,6 +35,8 @@ pub struct SiteCurves {
     pub spectrum: Vec<f32>,
     /// Its 1s binding energy, if the model gives one. Only the HTML report shows it.
     pub binding_energy_ev: Option<f64>,
+    /// The relative error to expect in its tensor, if the model gives one.
+    pub expected_error: Option<f32>,
     /// The curves xx, yy, zz, xy, xz and yz, if the model gives a tensor. Only the HTML report
     /// reads them, so other formats can save the memory.
     pub tensor: Option<[Vec<f32>; 6]>,
@@ -107,14 +109,24 @@ fn sites_chart(edge: &EdgeCurves, groups: &[Group]) -> Chart {
         let above: Vec<f64> = below.iter().zip(&group.spectrum).map(|(a, b)| a + b).collect();
         let layer = Series::band(&edge.energies_ev, &below, &above).colour(group.colour);
         below = above;
-        layer.opacity(0.72).label(describe(edge.element, &group.atom_indices))
+        let mut label = describe(edge.element, &group.atom_indices);
+        if let Some(error) = largest_error(group.site_indices.iter().map(|&site| &edge.sites[site]))
+        {
+            label += &format!(" ({:.0} %)", 100.0 * error);
+        }
+        layer.opacity(0.72).label(label)
     });
     let total = Series::line(&edge.energies_ev, &edge.spectrum).colour(Colour::INK).label("Total");
-    let chart = Chart::new(ENERGY, INTENSITY).title(format!("{} K-edge", edge.element));
+    let remark = largest_error(&edge.sites).map_or("", |_| " (expected errors)");
+    let chart = Chart::new(ENERGY, INTENSITY).title(format!("{} K-edge{remark}", edge.element));
     let chart = chart.with_all(layers).with(total);
     main_peaks(edge).into_iter().fold(chart, |chart, [energy_ev, height]| {
         chart.marker(energy_ev, height, format!("{energy_ev:.1}"))
     })
+}
+
+fn largest_error<'a>(sites: impl IntoIterator<Item = &'a SiteCurves>) -> Option<f32> {
+    sites.into_iter().filter_map(|site| site.expected_error).reduce(f32::max)
 }
 
 fn polarised_chart(edge: &EdgeCurves) -> Chart {

@@ -114,7 +114,12 @@ class EdgeChart {
     if (selected.length === 0) return "all atoms";
     if (selected.length > 4) return `${selected.flatMap((part) => part.atoms).length} atoms`;
     const energy = selected.length === 1 && selected[0].bindingEnergy;
-    return selected.map((part) => part.label).join(", ") + (energy ? ` · 1s binding energy ${energy.toFixed(2)} eV` : "");
+    const error = Math.max(...selected.map((part) => part.expectedError ?? 0));
+    return (
+      selected.map((part) => part.label).join(", ") +
+      (energy ? ` · 1s binding energy ${energy.toFixed(2)} eV` : "") +
+      (error > 0 ? ` · expected error ${Math.round(100 * error)} %` : "")
+    );
   }
 
   drawAxes() {

@@ -4,7 +4,7 @@ use corehole_mol::{Element, Structure};
 use serde_json::{Value, json};
 
 use super::groups::{Group, describe, group_sites};
-use super::{EdgeCurves, SiteCurves, heading};
+use super::{EdgeCurves, SiteCurves, heading, largest_error};
 use crate::canvas::svg::escape;
 use crate::drawing::view::best_view;
 use crate::drawing::{MAX_ATOMS_WITH_BONDS, plain_colour, radius_angstrom, visible_bonds};
@@ -99,6 +99,7 @@ fn part_data(edge: &EdgeCurves, sites: &[&SiteCurves]) -> Value {
         "label": describe(edge.element, &atoms),
         "atoms": atoms,
         "bindingEnergy": sites[0].binding_energy_ev.filter(|_| sites.len() == 1),
+        "expectedError": largest_error(sites.iter().copied()),
         "unit": unit,
         "curves": sums.iter().map(in_units).collect::<Vec<Vec<i16>>>(),
     })
