@@ -3,11 +3,10 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use corehole::Model;
 use corehole::data::Dataset;
 use corehole_experiments::{breakdown, learning_curve};
 
-use crate::options::{Common, print, repository};
+use crate::options::{self, Common, print, repository};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -49,9 +48,8 @@ impl Command {
                 print(&learning_curve::run(&common.lab(), &data.open()?, &plan)?)
             }
             Self::Errors { data, model } => {
-                let model = model.map(Model::open).transpose()?;
-                let network = model.as_ref().unwrap_or(Model::embedded()).network();
-                Ok(write!(std::io::stdout(), "{}", breakdown::run(network, &data.open()?)?)?)
+                let table = breakdown::run(options::model(model)?.network(), &data.open()?)?;
+                Ok(write!(std::io::stdout(), "{table}")?)
             }
         }
     }

@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use corehole::Model;
 use corehole_experiments::correction;
 use corehole_experiments::measured::{self, Measurements};
+
+use crate::options;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -30,21 +31,16 @@ pub struct Args {
     model: Option<PathBuf>,
 }
 
-impl Args {
-    fn model(&self) -> corehole::Result<Model> {
-        self.model.as_ref().map_or_else(|| Ok(Model::embedded().clone()), Model::open)
-    }
-}
-
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         let mut out = std::io::stdout();
         match self {
             Self::Measured(args) => {
-                write!(out, "{}", measured::score(&args.model()?, &args.folder)?)?;
+                write!(out, "{}", measured::score(&options::model(args.model)?, &args.folder)?)?;
             }
             Self::Correction { args, output } => {
-                let (model, measurements) = (args.model()?, Measurements::open(&args.folder)?);
+                let (model, measurements) =
+                    (options::model(args.model)?, Measurements::open(&args.folder)?);
                 writeln!(out, "Raw\n{}", measurements.score(&model.raw())?)?;
                 let scores = correction::cross_validate(&model, &measurements)?;
                 write!(out, "Corrected, cross-validated by molecule\n{scores}")?;

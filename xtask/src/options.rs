@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use corehole::Model;
 use corehole_experiments::{Lab, Preset, Report};
 
 #[derive(clap::Args, Clone)]
@@ -25,6 +26,11 @@ impl Common {
 /// A path in the repository, wherever the command was started.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
+}
+
+/// The model in this file, or the embedded tensor network.
+pub fn model(path: Option<PathBuf>) -> corehole::Result<Model> {
+    path.map_or_else(|| Ok(Model::embedded().clone()), Model::open)
 }
 
 pub fn print(report: &Report) -> anyhow::Result<()> {

@@ -9,6 +9,8 @@ use corehole::mol::Element;
 use corehole::nn::{EdgeScore, Evaluation, SpectrumModel};
 use corehole::spectra::Edge;
 
+use crate::statistics::shown;
+
 /// In atoms besides hydrogen.
 const SIZES: [(&str, usize, usize); 3] =
     [("Up to 9 heavy atoms", 0, 9), ("10 to 14", 10, 14), ("15 and more", 15, usize::MAX)];
@@ -47,10 +49,6 @@ pub(crate) fn scores_of(
     let sites = evaluation.sites.iter();
     let sites = sites.filter(|site| is_member(&data.molecules[site.molecule_index]));
     Evaluation { sites: sites.cloned().collect() }.edges()
-}
-
-pub(crate) fn shown(value: Option<f64>) -> String {
-    value.map_or(String::new(), |value| format!("{value:.3}"))
 }
 
 pub(crate) fn source(molecule: &Labelled) -> Option<&str> {

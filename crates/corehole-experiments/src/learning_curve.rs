@@ -1,7 +1,5 @@
 //! The tensor network's error against the number of labels, and what it gains from picking them.
 
-use std::collections::BTreeSet;
-
 use corehole::data::{Dataset, Labelled, Split};
 use corehole::export::{Align, Columns};
 use corehole::nn::{Settings, SpectrumModel};
@@ -10,8 +8,8 @@ use corehole::select::{LogDet, Vectors, greedy, random};
 use corehole::spectra::Edge;
 use corehole::{Error, Result};
 
-use crate::breakdown::{scores_of, shown, source};
-use crate::statistics::{sample, slope};
+use crate::breakdown::{scores_of, source};
+use crate::statistics::{sample, shown, slope};
 use crate::{Lab, Preset, Report};
 
 /// The `source` of the molecules that stand for what users bring.
@@ -34,7 +32,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// `Paper` trains each point as long as the default model.
+    /// `Paper` trains each point as long as `corehole train` does by default.
     pub fn new(preset: Preset) -> Result<Self> {
         let mut settings = Settings::standard("tensor")?;
         let (epochs, points, draws) = match preset {
@@ -148,8 +146,7 @@ impl Study<'_> {
     ) -> Result<Point> {
         let model = self.train(molecules)?;
         // A model refuses the elements that it has never seen.
-        let known: BTreeSet<_> = model.elements().into_iter().collect();
-        let is_known = |one: &&Labelled| one.structure.elements.iter().all(|e| known.contains(e));
+        let is_known = |one: &&Labelled| model.check(&one.structure).is_ok();
         let test = self.data.part(Split::Test).filter(is_known).cloned().collect();
         let test = Dataset { molecules: test, axes: self.data.axes };
         let scores = scores_of(&model.evaluate(&test, None)?, &test, &is_scored);

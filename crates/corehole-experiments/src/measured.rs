@@ -17,7 +17,7 @@ use corehole::{Error, Model, Prediction, Request, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::statistics::{mean, median};
+use crate::statistics::{mean, median, shown};
 
 /// The correlation is taken over this much of the start of an edge's grid.
 pub(crate) const CORRELATED_EV: f64 = 14.0;
@@ -189,16 +189,14 @@ impl fmt::Display for Scores {
                 format!("{count} ({:.0} %)", 100.0 * count as f64 / ranks.len().max(1) as f64)
             };
             let errors_ev: Vec<f64> = binding_errors_ev.iter().map(|error| error.abs()).collect();
-            let shown =
-                |value: f64| if value.is_nan() { String::new() } else { format!("{value:.3}") };
             table.push([
                 edge.to_string(),
                 ranks.len().to_string(),
                 share(1),
                 share(3),
-                shown(median(correlations.clone())),
+                shown(Some(median(correlations.clone()))),
                 errors_ev.len().to_string(),
-                shown(mean(&errors_ev)),
+                shown(Some(mean(&errors_ev))),
             ]);
         }
         table.fmt(formatter)

@@ -21,6 +21,11 @@ pub(crate) fn median(values: Vec<f64>) -> f64 {
     corehole::spectra::metrics::median(values).unwrap_or(f64::NAN)
 }
 
+/// A table's cell, which is empty for a summary that does not exist.
+pub(crate) fn shown(value: Option<f64>) -> String {
+    value.filter(|value| !value.is_nan()).map_or(String::new(), |value| format!("{value:.3}"))
+}
+
 /// The item of the nearest rank in a sorted list, which must not be empty.
 pub(crate) fn at_percentile<T>(sorted: &[T], percent: usize) -> &T {
     &sorted[((sorted.len() - 1) * percent + 50) / 100]
