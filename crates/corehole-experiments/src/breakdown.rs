@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use corehole::Result;
 use corehole::data::{Dataset, Labelled, Split};
 use corehole::export::{Align, Columns};
-use corehole::mol::Element;
 use corehole::nn::{EdgeScore, Evaluation, SpectrumModel};
 use corehole::spectra::Edge;
 
@@ -32,7 +31,7 @@ pub fn run(model: &SpectrumModel, data: &Dataset) -> Result<Columns> {
     };
     push("All", &|_| true);
     for (name, least, most) in SIZES {
-        push(name, &|molecule| (least..=most).contains(&heavy_atoms(molecule)));
+        push(name, &|molecule| (least..=most).contains(&molecule.structure.heavy_atoms()));
     }
     for name in data.part(Split::Test).filter_map(source).collect::<BTreeSet<_>>() {
         push(name, &|molecule| source(molecule) == Some(name));
@@ -53,8 +52,4 @@ pub(crate) fn scores_of(
 
 pub(crate) fn source(molecule: &Labelled) -> Option<&str> {
     molecule.info.get("source").map(String::as_str)
-}
-
-pub(crate) fn heavy_atoms(molecule: &Labelled) -> usize {
-    molecule.structure.elements.iter().filter(|&&element| element != Element::H).count()
 }

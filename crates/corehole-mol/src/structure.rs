@@ -33,6 +33,11 @@ impl Structure {
         hill_formula(self.elements.iter().copied())
     }
 
+    /// How many atoms are not hydrogen.
+    pub fn heavy_atoms(&self) -> usize {
+        self.elements.iter().filter(|&&element| element != Element::H).count()
+    }
+
     /// The pairs of atoms that are near enough to be bonded, sorted, with the lower index first.
     /// Bonds through the walls of a cell count.
     pub fn bonds(&self) -> Vec<[usize; 2]> {

@@ -12,7 +12,6 @@ use rayon::prelude::*;
 use super::spectra::Xyz;
 use super::{NETWORKS, Plan};
 use crate::Lab;
-use crate::breakdown::heavy_atoms;
 use crate::statistics::{mean, sample};
 
 /// QM9's limit. Larger molecules are left out, so that the amino acids test extrapolation in size.
@@ -49,7 +48,7 @@ impl Study {
     /// The data's own split serves as the random one. Data without a test part get the paper's.
     pub fn new(lab: Lab, data: Dataset, plan: Plan) -> Result<Self> {
         let mut data = carbon_only(data);
-        data.molecules.retain(|molecule| heavy_atoms(molecule) <= MOST_HEAVY_ATOMS);
+        data.molecules.retain(|molecule| molecule.structure.heavy_atoms() <= MOST_HEAVY_ATOMS);
         if data.molecules.is_empty() {
             return Err(Error::Refused(format!(
                 "no molecule of up to {MOST_HEAVY_ATOMS} heavy atoms has a labelled carbon"

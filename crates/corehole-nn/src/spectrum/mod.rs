@@ -130,16 +130,12 @@ impl Design {
                 "{} atoms are more than ISD-PaiNN's limit of {MOST_ISD_ATOMS}",
                 positions.len()
             )),
-            _ if self.most_nodes().is_some_and(|most| heavy_atoms(structure) > most) => {
+            _ if self.most_nodes().is_some_and(|most| structure.heavy_atoms() > most) => {
                 refuse(format!("{} atoms are too many for this GPU; use the CPU", positions.len()))
             }
             _ => Ok(()),
         }
     }
-}
-
-fn heavy_atoms(structure: &Structure) -> usize {
-    structure.elements.iter().filter(|&&element| element != Element::H).count()
 }
 
 fn elements(atomic_numbers: &[u8]) -> impl Iterator<Item = Element> {

@@ -5,7 +5,7 @@ use corehole_spectra::{Correction, Direction, Edge, Site, TensorSpectrum};
 use rayon::prelude::*;
 
 use super::prediction::{Curves, EdgePrediction};
-use super::{Network, SpectrumModel, heavy_atoms};
+use super::{Network, SpectrumModel};
 use crate::card::EdgeCard;
 use crate::device::{batches, catch_gpu_failure};
 use crate::error::{Error, Result, check_range};
@@ -106,7 +106,7 @@ impl SpectrumModel {
             let mut nodes = features.chunks_exact(network.features()).skip(1);
             let describe = |structure: &&Structure| {
                 let mut sum = nalgebra::DVector::zeros(network.features());
-                for node in nodes.by_ref().take(heavy_atoms(structure)) {
+                for node in nodes.by_ref().take(structure.heavy_atoms()) {
                     sum += nalgebra::DVectorView::from(node);
                 }
                 (&sum / sum.norm().max(1e-12)).data.into()
@@ -123,7 +123,7 @@ impl SpectrumModel {
         structures.iter().try_for_each(|structure| self.check(structure))?;
         let groups = match self.design.network {
             Network::Tensor(_) => {
-                let nodes = structures.iter().map(|structure| heavy_atoms(structure));
+                let nodes = structures.iter().map(|structure| structure.heavy_atoms());
                 batches(nodes, block_nodes(&self.weights))
             }
             Network::Isd(_) => {
