@@ -12,7 +12,7 @@ use crate::options::repository;
 const REHEARSED: usize = 600;
 /// The default settings suit the smaller data sets that users bring.
 const TENSOR_BATCH: usize = 32;
-const TENSOR_EPOCHS: usize = 80;
+const TENSOR_EPOCHS: usize = 120;
 
 #[derive(clap::Args)]
 pub struct Args {

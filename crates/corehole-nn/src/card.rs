@@ -101,14 +101,14 @@ pub struct Provenance {
 
 impl Header for Card {
     const KIND: &str = "model";
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
 
     fn version(&self) -> u32 {
-        if self.corrections.is_empty() && self.network == self.network.as_version_1() {
-            1
-        } else {
-            2
-        }
+        let of_network = match &self.network {
+            Architecture::Tensor(config) => config.format_version(),
+            _ => 1,
+        };
+        of_network.max(if self.corrections.is_empty() { 1 } else { 2 })
     }
 }
 

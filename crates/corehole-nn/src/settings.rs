@@ -30,13 +30,6 @@ impl Architecture {
         }
     }
 
-    pub(crate) fn as_version_1(&self) -> Self {
-        match self {
-            Self::Tensor(config) => Self::Tensor(config.as_version_1()),
-            other => other.clone(),
-        }
-    }
-
     pub(crate) fn check(&self) -> Result<()> {
         match self {
             Self::Tensor(config) => config.check(),
@@ -144,7 +137,7 @@ impl Settings {
         Ok(match architecture {
             "tensor" => Self {
                 network: Architecture::Tensor(TensorConfig::default()),
-                recipe: Recipe { epochs: 100, learning_rate: 7e-3, ..recipe },
+                recipe: Recipe { epochs: 100, learning_rate: 7e-3, weight_decay: 0.05, ..recipe },
             },
             "attentive-fp" => Self {
                 network: Architecture::AttentiveFp(AttentiveConfig::default()),

@@ -35,6 +35,9 @@ struct Gpu {
     buffer_bytes: usize,
     /// One thread submits everything, so the GPU has one queue of work and one pool of memory.
     submitter: rayon::ThreadPool,
+    /// For the steps that the GPU leaves to the processor. The caller's threads wait for the GPU.
+    #[cfg(feature = "wgpu")]
+    host: rayon::ThreadPool,
     process: u32,
 }
 
@@ -77,6 +80,15 @@ impl Device {
             Some(gpu) => gpu.submitter.install(work),
             None => work(),
         }
+    }
+
+    /// Does the processor's part of a GPU's step on all cores. A thread of its own waits for that,
+    /// since the submitter would meanwhile begin another step.
+    #[cfg(feature = "wgpu")]
+    pub(crate) fn on_host<T: Send>(self, work: impl FnOnce() -> T + Send) -> T {
+        let Some(gpu) = self.0 else { return work() };
+        let outcome = std::thread::scope(|scope| scope.spawn(|| gpu.host.install(work)).join());
+        outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// The values of some tensors, for which a GPU is awaited once. Only here does it show that the
@@ -147,6 +159,7 @@ impl Gpu {
             // Kernels count elements in 32 bits.
             buffer_bytes: buffer_bytes.min(u32::MAX.into()) as usize,
             submitter: submitter.build().map_err(|cause| cause.to_string())?,
+            host: rayon::ThreadPoolBuilder::new().build().map_err(|cause| cause.to_string())?,
             process: std::process::id(),
         })
     }

@@ -74,7 +74,7 @@ fn the_tensor_network() {
     let sites: Vec<_> =
         (1..graph.len()).map(|node| Absorber { node, usual_threshold_ev: 8.0 }).collect();
     assert_same_from_random(&layout, |weights| {
-        network.absorb(weights, &network.propagate(weights, &graph), &sites).tensors
+        network.head.tensors(&network.absorb(weights, &network.propagate(weights, &graph), &sites))
     });
 }
 

@@ -7,6 +7,7 @@
 mod broaden;
 mod dense;
 mod dropout;
+mod eigen;
 mod gather;
 #[cfg(feature = "wgpu")]
 mod gpu;
@@ -16,6 +17,7 @@ mod pointwise;
 mod pool;
 mod real;
 mod standardise;
+mod states;
 mod tape;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -42,6 +44,7 @@ pub(crate) use pointwise::{Formula, blocks, elementwise, pointwise};
 pub(crate) use pool::{Segments, attend, sum_segments};
 pub(crate) use real::Real;
 pub(crate) use standardise::{limit, standardise};
+pub(crate) use states::{Element, Operators, Pattern, Term, states};
 
 /// Every tensor of our networks is a matrix: one row for each atom, site or molecule.
 pub(crate) type Tensor = burn::tensor::Tensor<2>;
@@ -110,6 +113,10 @@ struct Upstream<'a, const N: usize> {
 /// An operation with `N` inputs. Implementations mark both passes `#[inline(always)]`, so that they
 /// are compiled for each instruction set.
 trait Kernel<const N: usize>: Debug + Send + Sync + 'static {
+    /// Whether Burn's own operations can do the same.
+    #[cfg_attr(not(test), expect(dead_code))]
+    const HAS_PLAIN_FORM: bool = true;
+
     /// The output's values and its number of columns.
     fn forward<S: Simd>(&self, simd: S, inputs: [Matrix; N]) -> (Vec<f32>, usize);
 
@@ -129,7 +136,7 @@ trait Kernel<const N: usize>: Debug + Send + Sync + 'static {
 
 fn apply<K: Kernel<N>, const N: usize>(kernel: K, inputs: [&Tensor; N]) -> Tensor {
     #[cfg(test)]
-    if tests::USE_PLAIN.get() {
+    if K::HAS_PLAIN_FORM && tests::USE_PLAIN.get() {
         return kernel.plain(inputs.map(Tensor::clone));
     }
     #[cfg(feature = "wgpu")]

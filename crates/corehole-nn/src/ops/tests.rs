@@ -2,7 +2,7 @@
 //! `wgpu`, also the GPU against the CPU.
 
 use std::cell::Cell;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
@@ -140,6 +140,27 @@ fn broadening() {
             &lines.device(),
         );
         broaden(&(lines.clone() + sharp), &(thresholds.clone() + 2.0), 0.2, 43)
+    });
+}
+
+/// Two sites of different sizes, read through sums that no order or sign of the states changes.
+#[test]
+fn eigenstates() {
+    static BLOCKS: LazyLock<[Pattern; 2]> = LazyLock::new(|| {
+        let element = |column| Element { column, factor: 0.7, place: [column / 2, column % 2] };
+        [0, 1].map(|input| Pattern { input, elements: (0..6).map(element).collect() })
+    });
+    let term =
+        |input: usize, row, corner| Term { pattern: &BLOCKS[input], row, corner, weight: 0.9 };
+    let site = |orbitals: usize| Operators {
+        levels_ev: (0..orbitals).map(|orbital| 3.0 * orbital as f32 - 6.0).collect(),
+        hamiltonian: (0..orbitals - 2).map(|top| term(top % 2, top / 2, [top, 1])).collect(),
+        dipole: vec![term(1, 2, [0, 0]), term(0, 1, [0, orbitals - 2])],
+    };
+    check([[2, 6], [3, 6]], |inputs| {
+        let found = states(vec![site(4), site(6)], -4.5..20.0, inputs);
+        let [energy, x, y, z] = [0, 1, 2, 3].map(|block| found.clone().narrow(1, 16 * block, 16));
+        Tensor::cat(vec![(x.clone() * y * energy).sum_dim(1), (x * z).sum_dim(1)], 1)
     });
 }
 

@@ -132,7 +132,7 @@ impl SpectrumModel {
             binding_error_ev = Some(sites[site].binding_energy_ev - computed_ev);
         }
         let (truth, axes) =
-            (super::training::spectra(data, edge, labelled), predicted.site_polarised(site));
+            (super::samples::spectra(data, edge, labelled), predicted.site_polarised(site));
         let bins = predicted.grid.bins;
         let error =
             |axis: usize| mse(&axes[axis], &truth[axis * bins..][..bins]).unwrap_or(f64::NAN);

@@ -4,6 +4,7 @@ mod evaluate;
 mod parts;
 mod predict;
 mod prediction;
+mod samples;
 mod training;
 mod uncertainty;
 
@@ -98,11 +99,14 @@ impl Design {
         self.spectra.edges.iter().find(|card| card.edge.atomic_number() == element.number())
     }
 
-    /// A layer reads the gates or features of all nodes from one array, which a GPU must hold,
-    /// for the structure and for the rest of its batch.
+    /// A GPU must hold the widest array of all nodes, for the structure and the rest of its batch.
     fn most_nodes(&self) -> Option<usize> {
         let (layout, rest) = (&self.layout, self.layout.batch_rows()?);
-        Some(layout.device.most_rows(layout.widest() * 5 / 4)?.saturating_sub(rest))
+        let of_pairs = match &self.network {
+            Network::Tensor(network) => network.pair_columns_per_node(),
+            Network::Isd(_) => 0,
+        };
+        Some(layout.device.most_rows(of_pairs.max(layout.widest() * 5 / 4))?.saturating_sub(rest))
     }
 
     fn check(&self, structure: &Structure) -> Result<()> {
@@ -188,6 +192,9 @@ impl SpectrumModel {
 
     /// The same model on another device, where it then predicts and is fine-tuned.
     pub fn on(&self, device: Device) -> Self {
+        if device.is_gpu() == self.device().is_gpu() {
+            return self.clone();
+        }
         let design = self.design.clone().on(device);
         let weights = design.layout.weights(self.weights.clone().into_values());
         Self { design, weights, ..self.clone() }

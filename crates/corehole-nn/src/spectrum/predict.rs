@@ -199,7 +199,7 @@ impl SpectrumModel {
         let mut energies_ev: Vec<_> =
             wanted.iter().zip(thresholds_ev).map(binding_energy_ev).collect();
         let corrected = self.correct(network, wanted, &output, &mut energies_ev);
-        let raw = self.scaled(output.tensors);
+        let raw = self.raw_tensors(network, &output);
         let edges = wanted.iter().map(|site| site.card.edge);
         let errors = (self.uncertainty.as_ref())
             .map(|uncertainty| uncertainty.expected_errors(&output.features, &raw, edges));
@@ -284,7 +284,11 @@ impl SpectrumModel {
         wanted.iter().enumerate().map(answer).collect()
     }
 
-    pub(super) fn scaled(&self, spectra: Tensor) -> Vec<f32> {
+    pub(super) fn raw_tensors(&self, network: &TensorNet, output: &Output) -> Vec<f32> {
+        self.scaled(self.device().run(|| network.head.tensors(output)))
+    }
+
+    fn scaled(&self, spectra: Tensor) -> Vec<f32> {
         let (mut values, scale) =
             (ops::values(spectra), self.design.spectra.intensity_scale as f32);
         values.iter_mut().for_each(|value| *value *= scale);

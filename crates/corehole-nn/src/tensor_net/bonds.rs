@@ -15,13 +15,19 @@ use crate::ops::{
 };
 use crate::parameters::{Layout, Linear, Weights, fan_in_bound};
 
-/// Between two heavy atoms, and to a hydrogen.
-const CUTOFFS_ANGSTROM: [f32; 2] = [2.2, 1.7];
-/// A message fades out over this distance before its cutoff.
-const FADE_ANGSTROM: f32 = 0.4;
-/// The radial functions are Gaussians in ln d, spread over these lengths.
-const SPAN_ANGSTROM: [f32; 2] = [0.95, 2.0];
-const RADIAL_WIDTH: f32 = 0.115;
+/// Which pairs exchange messages, and how their lengths are told apart.
+#[derive(Clone, Copy)]
+pub(super) struct Reach {
+    /// Between two heavy atoms, and to a hydrogen.
+    pub cutoffs_angstrom: [f32; 2],
+    /// The radial functions are Gaussians in ln d, spread from [`SHORTEST_ANGSTROM`] to this.
+    pub longest_angstrom: f32,
+    pub width: f32,
+}
+
+pub(super) const BONDED: Reach =
+    Reach { cutoffs_angstrom: [2.2, 1.7], longest_angstrom: 2.0, width: 0.115 };
+const SHORTEST_ANGSTROM: f32 = 0.95;
 /// The envelope, the direction, and a radial function for each channel.
 const GEOMETRY: usize = 5;
 const INVARIANTS: usize = 9;
@@ -37,29 +43,27 @@ pub(super) struct Bonds {
 }
 
 impl Bonds {
-    pub fn new(weights: &Weights, graph: &Graph, nodes: Range<usize>, channels: usize) -> Self {
+    pub fn new(
+        weights: &Weights,
+        graph: &Graph,
+        nodes: Range<usize>,
+        channels: usize,
+        reach: Reach,
+    ) -> Self {
         // A first pair that carries nothing keeps the matrices from being empty.
         let (mut receivers, mut senders) = (vec![nodes.start], vec![0]);
         let (mut offsets, mut geometry) = (vec![0], vec![0.0; GEOMETRY * channels]);
-        let [shortest, longest] = SPAN_ANGSTROM;
-        let step = (longest / shortest).ln() / (channels.max(2) - 1) as f32;
+        let step = (reach.longest_angstrom / SHORTEST_ANGSTROM).ln() / (channels.max(2) - 1) as f32;
         for node in nodes {
-            for &(sender, displacement) in graph.neighbours(node) {
-                let squared: f32 = displacement.iter().map(|part| part * part).sum();
-                let cutoff = CUTOFFS_ANGSTROM[usize::from(sender == 0)].min(graph.cutoff_angstrom);
-                if squared >= cutoff * cutoff {
-                    continue;
-                }
-                let distance = squared.sqrt().max(1e-6);
-                let inside = ((cutoff - distance) / FADE_ANGSTROM).min(1.0);
-                let [x, y, z] = displacement.map(|part| part / distance);
-                for value in [inside * inside * (3.0 - 2.0 * inside), x, y, z] {
+            for pair in graph.close_pairs(node, reach.cutoffs_angstrom) {
+                let [x, y, z] = pair.direction();
+                for value in [pair.envelope, x, y, z] {
                     geometry.extend(std::iter::repeat_n(value, channels));
                 }
-                let place = (distance / shortest).ln();
-                geometry.extend((0..channels).map(|k| (place - k as f32 * step) / RADIAL_WIDTH));
+                let place = (pair.distance_angstrom / SHORTEST_ANGSTROM).ln();
+                geometry.extend((0..channels).map(|k| (place - k as f32 * step) / reach.width));
                 receivers.push(node);
-                senders.push(sender as usize);
+                senders.push(pair.sender);
             }
             offsets.push(senders.len());
         }
@@ -69,34 +73,83 @@ impl Bonds {
     }
 }
 
+/// The network that gives each pair its message.
 #[derive(Clone, Debug)]
-pub(super) struct BondStep {
-    channels: usize,
+pub(super) struct Messenger {
+    pub channels: usize,
     /// From a node's scalars, vectors and tensors to what it shows as a receiver, and as a sender.
     ends: [[Linear; 3]; 2],
     invariants: Linear,
     gates: Linear,
+}
+
+/// Messages along bonds, added to the features of their receivers.
+#[derive(Clone, Debug)]
+pub(super) struct BondStep {
+    pub messenger: Messenger,
     /// From the summed messages back to scalars, vectors and tensors.
     back: [Linear; 3],
+}
+
+/// A linear map for each rank, whose weights start at `scale` times the usual size.
+pub(super) fn maps(
+    layout: &mut Layout,
+    name: &str,
+    shapes: [[usize; 2]; 3],
+    scale: f32,
+) -> [Linear; 3] {
+    std::array::from_fn(|rank| {
+        let bound = scale * fan_in_bound(shapes[rank][0]);
+        layout.linear(&format!("{name}.{rank}"), shapes[rank], bound, None)
+    })
 }
 
 impl BondStep {
     pub fn new(layout: &mut Layout, config: &TensorConfig, layer: usize) -> Self {
         let &TensorConfig { hidden, channels: wide, bond_channels: channels, .. } = config;
-        let (inner, name) = (4 * channels, |part: &str| format!("layers.{layer}.bonds.{part}"));
-        let mut maps = |end: &str, shapes: [[usize; 2]; 3]| {
-            std::array::from_fn(|rank| {
-                let shape = shapes[rank];
-                layout.linear(&name(&format!("{end}.{rank}")), shape, fan_in_bound(shape[0]), None)
-            })
-        };
-        let shown = [[hidden, inner], [wide, channels], [wide, channels]];
+        let name = format!("layers.{layer}.bonds");
+        let shapes = [[2 * channels, hidden], [channels, wide], [channels, wide]];
+        // A checkpoint numbers its moments in the order of the parameters.
+        let ends = Messenger::end_maps(layout, config, &name);
+        let back = maps(layout, &format!("{name}.back"), shapes, 1.0);
+        Self { messenger: Messenger::new(layout, config, &name, ends), back }
+    }
+
+    /// `ends` are of all nodes.
+    pub fn forward(
+        &self,
+        weights: &Weights,
+        own: Features,
+        bonds: &Bonds,
+        ends: &[Features; 2],
+    ) -> Features {
+        let sums = sum_segments(&bonds.by_receiver, &self.messenger.messages(weights, bonds, ends));
+        let (sums, [s, v, t]) = (self.messenger.ranks(&sums), own);
+        let back = |rank: usize| self.back[rank].mix(weights, &sums[rank]);
+        [s + back(0), v + back(1), t + back(2)]
+    }
+}
+
+impl Messenger {
+    pub fn end_maps(layout: &mut Layout, config: &TensorConfig, name: &str) -> [[Linear; 3]; 2] {
+        let &TensorConfig { hidden, channels: wide, bond_channels: channels, .. } = config;
+        let shown = [[hidden, 4 * channels], [wide, channels], [wide, channels]];
+        ["receiver", "sender"].map(|end| maps(layout, &format!("{name}.{end}"), shown, 1.0))
+    }
+
+    pub fn new(
+        layout: &mut Layout,
+        config: &TensorConfig,
+        name: &str,
+        ends: [[Linear; 3]; 2],
+    ) -> Self {
+        let (channels, inner) = (config.bond_channels, 4 * config.bond_channels);
         Self {
             channels,
-            ends: [maps("receiver", shown), maps("sender", shown)],
-            back: maps("back", [[2 * channels, hidden], [channels, wide], [channels, wide]]),
-            invariants: layout.affine(&name("invariants"), [INVARIANTS * channels, inner]),
-            gates: layout.affine(&name("gates"), [inner, GATES * channels]),
+            ends,
+            invariants: layout
+                .affine(&format!("{name}.invariants"), [INVARIANTS * channels, inner]),
+            gates: layout.affine(&format!("{name}.gates"), [inner, GATES * channels]),
         }
     }
 
@@ -106,14 +159,9 @@ impl BondStep {
         self.ends.map(|maps| std::array::from_fn(|rank| maps[rank].mix(weights, &features[rank])))
     }
 
-    /// Adds the messages along `bonds` to the features of their receivers. `ends` are of all nodes.
-    pub fn forward(
-        &self,
-        weights: &Weights,
-        own: Features,
-        bonds: &Bonds,
-        [as_receiver, as_sender]: &[Features; 2],
-    ) -> Features {
+    /// The message of each pair. `ends` are of all nodes.
+    pub fn messages(&self, weights: &Weights, bonds: &Bonds, ends: &[Features; 2]) -> Tensor {
+        let [as_receiver, as_sender] = ends;
         let pick = |end: &Features, nodes: &[usize]| {
             end.each_ref().map(|feature| gather(feature, nodes.iter().copied()))
         };
@@ -126,13 +174,14 @@ impl BondStep {
         let invariants = self.invariants.forward(weights, &pointwise(Invariants, channels, inputs));
         let gates = self.gates.forward(weights, &elementwise(Joined, [&s_i, &s_j, &invariants]));
         let inputs = [blocks(&gates, 0, GATES), v_j, t_i, t_j, blocks(geometry, 0, 4)];
-        let sums = sum_segments(&bonds.by_receiver, &pointwise(Message, channels, inputs));
-        let [s, v, t] = own;
-        let add = |own: Tensor, rank: usize, first: usize, count: usize| {
-            let part = sums.clone().narrow(1, first * channels, count * channels);
-            own + self.back[rank].mix(weights, &part)
-        };
-        [add(s, 0, 0, 2), add(v, 1, 2, 3), add(t, 2, 5, 5)]
+        pointwise(Message, channels, inputs)
+    }
+
+    /// The scalars, vectors and tensors of some messages.
+    pub fn ranks(&self, messages: &Tensor) -> Features {
+        [(0, 2), (2, 3), (5, 5)].map(|(first, count)| {
+            messages.clone().narrow(1, first * self.channels, count * self.channels)
+        })
     }
 }
 

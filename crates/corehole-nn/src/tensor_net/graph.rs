@@ -13,6 +13,8 @@ pub(super) const BAND: usize = 3;
 pub(super) const KNOTS: usize = 34;
 /// Below this distance the filters are constant.
 const SHORTEST_ANGSTROM: f32 = 0.8;
+/// A close pair fades out over this distance before its cutoff.
+const FADE_ANGSTROM: f32 = 0.4;
 
 /// A batch of structures. Each atom but hydrogen is a node. Hydrogens only send, and all send the
 /// same features, so node 0 stands for all of them. That halves the work.
@@ -21,10 +23,32 @@ pub(crate) struct Graph {
     pub atomic_numbers: Vec<u8>,
     /// The node of each atom of each structure in turn.
     pub nodes: Vec<usize>,
-    pub(super) cutoff_angstrom: f32,
+    cutoff_angstrom: f32,
     offsets: Vec<usize>,
     /// Each neighbour's node, and its position relative to the receiver in ångström.
     neighbours: Vec<(u32, [f32; 3])>,
+}
+
+/// A neighbour within a shorter cutoff than the graph's.
+#[derive(Clone, Copy)]
+pub(super) struct ClosePair {
+    pub sender: usize,
+    pub displacement_angstrom: [f32; 3],
+    pub distance_angstrom: f32,
+    /// Falls from 1 to 0 just before that cutoff.
+    pub envelope: f32,
+}
+
+impl ClosePair {
+    pub fn direction(&self) -> [f32; 3] {
+        self.displacement_angstrom.map(|part| part / self.distance_angstrom)
+    }
+}
+
+/// Rises from 0 at 0 to 1 at 1, with no slope at either.
+pub(super) fn smooth_step(x: f32) -> f32 {
+    let x = x.clamp(0.0, 1.0);
+    x * x * (3.0 - 2.0 * x)
 }
 
 impl Graph {
@@ -63,8 +87,23 @@ impl Graph {
         self.atomic_numbers.len()
     }
 
-    pub(super) fn neighbours(&self, node: usize) -> &[(u32, [f32; 3])] {
-        &self.neighbours[self.offsets[node]..self.offsets[node + 1]]
+    /// A node's neighbours within a cutoff for heavy atoms, and one for hydrogen.
+    pub(super) fn close_pairs(
+        &self,
+        node: usize,
+        cutoffs_angstrom: [f32; 2],
+    ) -> impl Iterator<Item = ClosePair> {
+        let neighbours = &self.neighbours[self.offsets[node]..self.offsets[node + 1]];
+        neighbours.iter().filter_map(move |&(sender, displacement_angstrom)| {
+            let squared: f32 = displacement_angstrom.iter().map(|part| part * part).sum();
+            let cutoff = cutoffs_angstrom[usize::from(sender == 0)].min(self.cutoff_angstrom);
+            (squared < cutoff * cutoff).then(|| {
+                let distance_angstrom = squared.sqrt().max(1e-6);
+                let envelope = smooth_step((cutoff - distance_angstrom) / FADE_ANGSTROM);
+                let sender = sender as usize;
+                ClosePair { sender, displacement_angstrom, distance_angstrom, envelope }
+            })
+        })
     }
 
     /// Frees the neighbour lists.
@@ -83,8 +122,7 @@ impl Graph {
             let knot = (distance / SHORTEST_ANGSTROM).ln().max(0.0) * knots_per_log;
             let first = (knot as u8).min((KNOTS - BAND) as u8);
             let (u, reach) = (knot - f32::from(first), distance / self.cutoff_angstrom);
-            // Falls from 1 to 0 at the cutoff, with no slope at either end.
-            let envelope = 1.0 - reach * reach * (3.0 - 2.0 * reach);
+            let envelope = 1.0 - smooth_step(reach);
             let spline = [0.5 * (1.0 - u) * (1.0 - u), 0.5 + u * (1.0 - u), 0.5 * u * u];
             Edge {
                 sender,

@@ -5,7 +5,7 @@ use std::f32::consts::FRAC_1_SQRT_2;
 
 use crate::ops::Real;
 
-const FRAC_1_SQRT_6: f32 = 0.408_248_3;
+pub(super) const FRAC_1_SQRT_6: f32 = 0.408_248_3;
 
 /// The unit vector, then its rank-2 harmonics, which also have length 1.
 pub(crate) fn of_direction([x, y, z]: [f32; 3]) -> [f32; 8] {

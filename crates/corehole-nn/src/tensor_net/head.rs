@@ -10,14 +10,12 @@ use crate::parameters::{Init, Layout, Linear, Weights, fan_in_bound};
 
 /// What the network says of some sites.
 pub(crate) struct Output {
-    /// `[sites, 6 × bins]`, in units of the training set's mean intensity.
-    pub tensors: Tensor,
     /// `[sites, 1]`, in eV above the start of each site's grid.
     pub thresholds: Tensor,
     /// `[sites, 2 × hidden]`: the last invariant features, from which all the rest follows.
     pub features: Tensor,
-    /// `[sites, 8 × lines]`, as [`broaden`] takes them.
-    lines: Tensor,
+    /// The free lines, then any others, each `[sites, 8 × lines]` as [`broaden`] takes them.
+    pub(super) lines: Vec<Tensor>,
 }
 
 #[derive(Clone, Debug)]
@@ -86,7 +84,12 @@ impl Head {
         let inputs = [blocks(&output, 0, 4), blocks(&shapes, 0, 5), blocks(&anchors, 0, 2)];
         let lines = pointwise(Line, self.lines, inputs);
         let thresholds = self.threshold.forward(weights, &features) * 2.0 + usual_thresholds;
-        Output { tensors: self.broaden(&lines, &thresholds), thresholds, features, lines }
+        Output { thresholds, features, lines: vec![lines] }
+    }
+
+    /// `[sites, 6 × bins]`, in units of the training set's mean intensity.
+    pub fn tensors(&self, output: &Output) -> Tensor {
+        self.broaden(output.lines.iter().cloned(), &output.thresholds)
     }
 
     /// The tensors once each line has been changed, by its site and its energy above the threshold.
@@ -96,28 +99,46 @@ impl Head {
         output: &Output,
         change: impl Fn(usize, f32) -> LineChange,
     ) -> Tensor {
-        let (mut lines, mut factors) = (ops::values(output.lines.clone()), vec![0.0; self.lines]);
-        for (site, row) in lines.chunks_exact_mut(8 * self.lines).enumerate() {
-            let (offsets_ev, rest) = row.split_at_mut(self.lines);
-            let (sharpnesses, heights) = rest.split_at_mut(self.lines);
-            for (line, (offset_ev, sharpness)) in offsets_ev.iter_mut().zip(sharpnesses).enumerate()
-            {
-                let LineChange { shift_ev, gain, blur_ev } = change(site, *offset_ev);
-                let lowering = (1.0 + (blur_ev * *sharpness).powi(2)).sqrt().recip();
-                *offset_ev += shift_ev;
-                *sharpness *= lowering;
-                factors[line] = gain * lowering;
+        let changed = |lines: &Tensor| {
+            let (count, mut lines) = (lines.dims()[1] / 8, ops::values(lines.clone()));
+            for (site, row) in lines.chunks_exact_mut(8 * count).enumerate() {
+                change_lines(row, |offset_ev| change(site, offset_ev));
             }
-            for component in heights.chunks_exact_mut(self.lines) {
-                component.iter_mut().zip(&factors).for_each(|(height, factor)| *height *= factor);
-            }
-        }
-        self.broaden(&weights.constant(lines, 8 * self.lines), &output.thresholds)
+            weights.constant(lines, 8 * count)
+        };
+        self.broaden(output.lines.iter().map(changed), &output.thresholds)
     }
 
-    fn broaden(&self, lines: &Tensor, thresholds: &Tensor) -> Tensor {
-        broaden(lines, thresholds, self.grid.step_ev() as f32, self.grid.bins)
+    fn broaden(&self, lines: impl Iterator<Item = Tensor>, thresholds: &Tensor) -> Tensor {
+        let (step_ev, bins) = (self.grid.step_ev() as f32, self.grid.bins);
+        let spectra = lines.map(|lines| broaden(&lines, thresholds, step_ev, bins));
+        spectra.reduce(|sum, more| sum + more).expect("there are always free lines")
     }
+}
+
+/// Changes one site's lines.
+fn change_lines(row: &mut [f32], change: impl Fn(f32) -> LineChange) {
+    let count = row.len() / 8;
+    for line in 0..count {
+        let LineChange { shift_ev, gain, blur_ev } = change(row[line]);
+        let lowering = (1.0 + (blur_ev * row[count + line]).powi(2)).sqrt().recip();
+        row[line] += shift_ev;
+        row[count + line] *= lowering;
+        for block in 2..8 {
+            row[block * count + line] *= gain * lowering;
+        }
+    }
+}
+
+/// The standard deviation of a line in the standard spectrum.
+#[inline(always)]
+pub(super) fn standard_width_ev<R: Real>(offset_ev: R) -> R {
+    (offset_ev * 0.2 + 0.45).at_least(0.35).at_most(2.5)
+}
+
+#[inline(always)]
+pub(super) fn peak_height<R: Real>(area: R, sharpness_per_ev: R) -> R {
+    area * sharpness_per_ev * std::f32::consts::TAU.sqrt().recip()
 }
 
 #[derive(Debug)]
@@ -152,9 +173,9 @@ impl Formula<11, 8> for Line {
     fn apply<R: Real>(&self, x: [R; 11]) -> [R; 8] {
         let [shift, isotropic, anisotropic, widen, a, b, c, d, e, anchor_ev, area] = x;
         let offset_ev = anchor_ev + shift;
-        let standard_ev = (offset_ev * 0.2 + 0.45).at_least(0.35).at_most(2.5);
+        let standard_ev = standard_width_ev(offset_ev);
         let sharpness = (standard_ev * ((widen + -3.0).sigmoid() * 3.0 + 1.0)).reciprocal();
-        let height = area * sharpness * (std::f32::consts::TAU.sqrt().recip());
+        let height = peak_height(area, sharpness);
         let (gain, diagonal) = (anisotropic + 1.0, isotropic + 1.0);
         let mut root = harmonics::matrix([gain * a, gain * b, gain * c, gain * d, gain * e]);
         for (axis, row) in root.iter_mut().enumerate() {

@@ -2,6 +2,8 @@
 
 use corehole_mol::Structure;
 use corehole_spectra::Grid;
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
 
 use super::{Absorber, Graph, TensorNet};
 use crate::ops::{Formula, Real, Tensor, dense, elementwise};
@@ -11,7 +13,10 @@ use crate::train::{Objective, Step};
 const BLUR_EV: f64 = 1.2;
 const BLURRED_BINS: usize = 32;
 /// The loss of 1 eV of error in a threshold, beside a relative tensor error of 1.
-const THRESHOLD_WEIGHT_PER_EV: f32 = 0.3;
+const THRESHOLD_WEIGHT_PER_EV: f32 = 0.8;
+/// In this share of the steps the Hamiltonians are cut to between half and all of their atoms. Few
+/// labelled molecules are large enough to teach what a cut does otherwise.
+const CUT_SHARE: f64 = 0.25;
 
 /// A molecule and the truth about its labelled sites.
 #[derive(Clone)]
@@ -87,12 +92,20 @@ impl<'a> Objective for TensorLoss<'a> {
             }));
             first_atom += sample.structure.elements.len();
         }
-        let output = self.network.absorb(weights, &self.network.propagate(weights, &graph), &sites);
+        let mut propagated = self.network.propagate(weights, &graph);
+        // Alike for all shards of a batch, so that a GPU can join them.
+        let mut rng = ChaCha8Rng::seed_from_u64(step.progress.to_bits().into());
+        if let Some(blocks) = propagated.blocks.as_mut().filter(|_| step.seed.is_some())
+            && rng.random_bool(CUT_SHARE)
+        {
+            blocks.most_atoms = rng.random_range(blocks.most_atoms.div_ceil(2)..=blocks.most_atoms);
+        }
+        let output = self.network.absorb(weights, &propagated, &sites);
         let truth = samples.iter().map(|sample| &sample.spectra[..]).collect::<Vec<_>>().concat();
         let truth = weights.constant(truth, self.bins);
-        let spectra = match self.components {
-            6 => output.tensors,
-            components => output.tensors.narrow(1, 0, components * self.bins),
+        let spectra = match (self.components, self.network.head.tensors(&output)) {
+            (6, tensors) => tensors,
+            (components, tensors) => tensors.narrow(1, 0, components * self.bins),
         };
         let error = spectra.reshape(truth.dims()) - truth.clone();
         let mut losses = self.norms(weights, &error);

@@ -2,6 +2,7 @@
 
 mod bonds;
 mod graph;
+mod hamiltonian;
 pub(crate) mod harmonics;
 mod head;
 mod layer;
@@ -21,7 +22,8 @@ pub(crate) use loss::{TensorLoss, TensorSample};
 use crate::error::{Result, check_range};
 use crate::ops::{Tensor, gather, limit};
 use crate::parameters::{Init, Layout, Parameter, Weights};
-use bonds::Bonds;
+use bonds::{BONDED, Bonds};
+use hamiltonian::{Blocks, Hamiltonian};
 use head::Head;
 use layer::{Features, Layer, Senders};
 
@@ -47,7 +49,7 @@ pub struct TensorConfig {
     pub layers: usize,
     /// Radial functions from which the filters are made.
     pub rbf: usize,
-    /// Lines in a site's spectrum.
+    /// Free lines in a site's spectrum, which the head places by itself.
     pub lines: usize,
     /// The longest distance over which a message passes.
     pub cutoff_angstrom: f64,
@@ -57,6 +59,9 @@ pub struct TensorConfig {
     /// Whether each layer also multiplies an atom's tensors with each other.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub tensor_products: bool,
+    /// The most heavy atoms in a site's learned Hamiltonian; 0 for no Hamiltonian.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub hamiltonian_atoms: usize,
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -66,28 +71,37 @@ fn is_zero(count: &usize) -> bool {
 impl Default for TensorConfig {
     fn default() -> Self {
         Self {
-            hidden: 64,
-            channels: 48,
+            hidden: 96,
+            channels: 32,
             layers: 6,
             rbf: 16,
-            lines: 48,
+            lines: 24,
             cutoff_angstrom: 5.0,
             bond_channels: 16,
             tensor_products: true,
+            hamiltonian_atoms: 24,
         }
     }
 }
 
 impl TensorConfig {
-    /// The same sizes, without the parts that version 1 of the model format lacks.
-    pub(crate) fn as_version_1(&self) -> Self {
-        Self { bond_channels: 0, tensor_products: false, ..self.clone() }
+    /// The first version of the model format that has all the network's parts.
+    pub(crate) fn format_version(&self) -> u32 {
+        match self {
+            Self { hamiltonian_atoms: 1.., .. } => 3,
+            Self { bond_channels: 1.., .. } | Self { tensor_products: true, .. } => 2,
+            _ => 1,
+        }
     }
 
     pub(crate) fn check(&self) -> Result<()> {
         check_range("hidden", self.hidden, 2..=2048)?;
         check_range("channels", self.channels, 1..=1024)?;
-        check_range("bond_channels", self.bond_channels, 0..=256)?;
+        check_range("hamiltonian_atoms", self.hamiltonian_atoms, 0..=64)?;
+        match self.hamiltonian_atoms {
+            0 => check_range("bond_channels", self.bond_channels, 0..=256)?,
+            _ => check_range("with a Hamiltonian, bond_channels", self.bond_channels, 1..=256)?,
+        }
         check_range("layers", self.layers, 1..=32)?;
         check_range("rbf", self.rbf, 2..=128)?;
         check_range("lines", self.lines, 2..=512)?;
@@ -110,6 +124,13 @@ pub(crate) struct TensorNet {
     embedding: Parameter,
     layers: Vec<Layer>,
     pub head: Head,
+    hamiltonian: Option<Hamiltonian>,
+}
+
+/// What the layers make of a graph.
+pub(crate) struct Propagated {
+    features: Features,
+    blocks: Option<Blocks>,
 }
 
 impl TensorNet {
@@ -121,6 +142,7 @@ impl TensorNet {
             embedding: layout.add("embedding", shape, Init::Uniform(3f32.sqrt())),
             layers: (0..config.layers).map(|index| Layer::new(layout, config, index)).collect(),
             head: Head::new(layout, config, grid),
+            hamiltonian: (config.hamiltonian_atoms > 0).then(|| Hamiltonian::new(layout, config)),
         }
     }
 
@@ -129,14 +151,20 @@ impl TensorNet {
         2 * self.config.hidden
     }
 
-    /// The features of all nodes after the last layer.
-    pub fn propagate(&self, weights: &Weights, graph: &Graph) -> Features {
+    /// How many numbers the Hamiltonian keeps for the pairs of a node in a dense organic solid.
+    pub fn pair_columns_per_node(&self) -> usize {
+        self.hamiltonian.as_ref().map_or(0, |_| 16 * hamiltonian::COLUMNS)
+    }
+
+    /// Runs the layers on all nodes.
+    pub fn propagate(&self, weights: &Weights, graph: &Graph) -> Propagated {
         let (nodes, embedding) = (graph.len(), &weights[self.embedding]);
         // Autodiff keeps every intermediate anyway, so blocks would gain nothing.
         let whole = embedding.is_autodiff() || nodes <= 4 * block_nodes(weights);
         let block = if whole { nodes } else { block_nodes(weights) };
         let all_edges = whole.then(|| graph.edges(0..nodes));
-        let bonds = |rows| Arc::new(Bonds::new(weights, graph, rows, self.config.bond_channels));
+        let bonds =
+            |rows| Arc::new(Bonds::new(weights, graph, rows, self.config.bond_channels, BONDED));
         let all_bonds = (whole && self.config.bond_channels > 0).then(|| bonds(0..nodes));
         let radial_functions = weights.constant(self.radial_functions.clone(), self.config.rbf);
         let elements = || graph.atomic_numbers.iter().map(|&number| usize::from(number) - 1);
@@ -166,7 +194,7 @@ impl TensorNet {
             let [s, v, t, s_i, v_i, t_i, s_j, v_j, t_j] = by_blocks(nodes, block, |rows| {
                 let own = receive(rows);
                 let ([[s_i, v_i, t_i], [s_j, v_j, t_j]], [s, v, t]) =
-                    (step.ends(weights, &own), own);
+                    (step.messenger.ends(weights, &own), own);
                 [s, v, t, s_i, v_i, t_i, s_j, v_j, t_j]
             });
             let ends = [[s_i, v_i, t_i], [s_j, v_j, t_j]];
@@ -177,18 +205,26 @@ impl TensorNet {
                 layer.update(weights, step.forward(weights, own, &bonds, &ends))
             });
         }
-        features
+        let Some(hamiltonian) = &self.hamiltonian else {
+            return Propagated { features, blocks: None };
+        };
+        let blocks = Some(hamiltonian.blocks(weights, &self.head, graph, block, &features));
+        Propagated { features, blocks }
     }
 
     /// The spectra of some of the nodes.
-    pub fn absorb(&self, weights: &Weights, [s, _, t]: &Features, sites: &[Absorber]) -> Output {
-        let [s, t] = [s, t].map(|feature| gather(feature, sites.iter().map(|site| site.node)));
+    pub fn absorb(&self, weights: &Weights, from: &Propagated, sites: &[Absorber]) -> Output {
+        let nodes: Vec<usize> = sites.iter().map(|site| site.node).collect();
+        let own = |rank: usize| gather(&from.features[rank], nodes.iter().copied());
         let usual = weights.constant(sites.iter().map(|site| site.usual_threshold_ev).collect(), 1);
-        self.head.forward(weights, &s, &limit(&t), usual)
+        let mut output = self.head.forward(weights, &own(0), &limit(&own(2)), usual);
+        output.lines.extend(from.blocks.as_ref().map(|blocks| blocks.lines(weights, &nodes)));
+        output
     }
 
     /// The last invariant features of every node, `[nodes, 2 × hidden]`.
-    pub fn describe(&self, weights: &Weights, [s, _, t]: &Features) -> Tensor {
+    pub fn describe(&self, weights: &Weights, from: &Propagated) -> Tensor {
+        let [s, _, t] = &from.features;
         self.head.features(weights, s, &limit(t))
     }
 }

@@ -33,7 +33,7 @@ impl Header for Checkpoint {
 }
 
 /// The fingerprint of the run that left this checkpoint, if there is one and it can be read.
-pub(crate) fn unfinished_run(path: &Path) -> Option<String> {
+pub(super) fn unfinished_run(path: &Path) -> Option<String> {
     Some(Archive::from_bytes::<Checkpoint>(&std::fs::read(path).ok()?).ok()?.0.fingerprint)
 }
 

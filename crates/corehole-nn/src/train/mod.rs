@@ -1,6 +1,7 @@
 //! The one training loop: seeded, on all threads, and resumable.
 
 mod checkpoint;
+mod migration;
 pub(crate) mod optimiser;
 
 use std::ops::{ControlFlow, Range};
@@ -19,7 +20,7 @@ use crate::ops::{self, Tensor};
 use crate::parameters::{Layout, Values, Weights};
 use crate::settings::{Recipe, Schedule};
 use checkpoint::State;
-pub(crate) use checkpoint::unfinished_run;
+pub(crate) use migration::earlier_settings;
 
 /// Checkpoints are written at the end of an epoch, but no more often than this.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(2);

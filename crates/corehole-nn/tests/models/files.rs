@@ -46,7 +46,7 @@ fn a_damaged_or_foreign_file_is_refused_with_its_cause() {
     };
     for (bytes, message) in [
         (bytes[..bytes.len() - 5].to_vec(), "damaged"),
-        (edited(r#"format_version\":2"#, r#"format_version\":7"#), "format version 7"),
+        (edited(r#"format_version\":3"#, r#"format_version\":7"#), "format version 7"),
         (
             edited(r#"hidden\":20"#, r#"hidden\":21"#),
             "embedding has the shape [17, 20], not [17, 21]",

@@ -67,12 +67,12 @@ pub fn dataset(molecules: usize) -> Dataset {
     Dataset { molecules: (0..molecules).map(labelled).collect(), axes: None }
 }
 
-/// Sizes that are no multiple of the vector width.
+/// Sizes that are no multiple of the vector width, and Hamiltonians that leave atoms out.
 pub fn settings(architecture: &str, epochs: usize) -> Settings {
     let mut network = json!({"hidden": 20, "layers": 2, "rbf": 8});
     if architecture == "tensor" {
         (network["channels"], network["lines"]) = (json!(6), json!(18));
-        network["bond_channels"] = json!(5);
+        (network["bond_channels"], network["hamiltonian_atoms"]) = (json!(5), json!(4));
     }
     let recipe = json!({"epochs": epochs, "batch": 12, "learning_rate": 0.01});
     Settings::standard(architecture)

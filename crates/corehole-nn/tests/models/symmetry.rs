@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use corehole_mol::Structure;
+use corehole_mol::{Element, Structure};
 use corehole_nn::{EdgePrediction, Request, SpectrumModel, Variant};
 use corehole_spectra::{Direction, Site};
 use nalgebra::{Matrix3, Rotation3, Vector3};
@@ -155,14 +155,30 @@ fn nothing_jumps_at_the_cutoff() {
         .unwrap()
     };
     assert_same(&pair(2.19999), &pair(2.20001));
+    assert_same(&pair(3.59999), &pair(3.60001));
     assert_same(&pair(4.999), &pair(5.001));
     assert!(deviation(pair(2.0).tensor.values(), pair(5.001).tensor.values()) > 0.01);
+}
+
+/// The Hamiltonian takes four atoms of this chain, so its middle has one end or the other.
+#[test]
+fn nothing_jumps_when_an_atom_takes_anothers_place_in_the_hamiltonian() {
+    let middle = |shift_angstrom: f64| {
+        let places = [0.0, 1.3, -1.4, 2.7 + shift_angstrom, -2.7];
+        let elements = vec![Element::C, Element::C, Element::N, Element::O, Element::C];
+        let positions_angstrom = places.map(|x| [x, 0.0, 0.0]).to_vec();
+        sites(&Structure { elements, positions_angstrom, ..Structure::default() })
+            .remove(&0)
+            .unwrap()
+    };
+    assert_same(&middle(-1e-5), &middle(1e-5));
+    assert!(deviation(middle(-0.3).tensor.values(), middle(0.3).tensor.values()) > 0.01);
 }
 
 #[test]
 fn an_element_that_was_not_in_training_is_refused() {
     let mut structure = cloud(0, 5);
-    structure.elements[2] = corehole_mol::Element::S;
+    structure.elements[2] = Element::S;
     let refusal = TENSOR.predict(&[&structure], &Request::default()).unwrap_err();
     assert_eq!(refusal.to_string(), "atom 3 is S, and the model knows only H C N O");
 }

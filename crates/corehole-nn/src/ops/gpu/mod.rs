@@ -7,6 +7,7 @@
 
 mod broaden;
 pub(super) mod dropout;
+mod host;
 mod message;
 mod pointwise;
 mod pool;
@@ -31,6 +32,7 @@ use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::{BufferArg, CubeCount, CubeDim, CubeElement};
 
 use super::Tensor;
+pub(super) use host::OnHost;
 
 const UNITS_PER_CUBE: u32 = 64;
 
