@@ -79,7 +79,10 @@ class EdgeSpectra:
         return peaks
 
     def plot(self, ax: Any = None, *, sites: bool = False, **style: Any) -> Any:
-        """Draw the total, the polarisations and, if asked, the sites. Returns the axes."""
+        """Draw the total, the polarisations and, if asked, the sites with their expected errors.
+
+        Returns the axes.
+        """
         ax = axes(ax, ENERGY_LABEL, STRENGTH_LABEL)
         # To matplotlib, text between dollar signs is a formula.
         name = (self._native.name() or self._native.formula()).replace("$", r"\$")
@@ -88,7 +91,11 @@ class EdgeSpectra:
             ax.plot(self.energies_ev, curve, "--", label=title)
         if sites:
             is_few = len(self.site_spectra) <= MOST_LABELLED_SITES
-            for label, curve in zip(self.labels, self.site_spectra, strict=True):
+            labels = self.labels
+            if self.expected_errors is not None:
+                pairs = zip(labels, self.expected_errors, strict=True)
+                labels = [f"{label} (± {100 * error:.0f} %)" for label, error in pairs]
+            for label, curve in zip(labels, self.site_spectra, strict=True):
                 ax.plot(self.energies_ev, curve, linewidth=0.8, label=label if is_few else None)
         ax.legend()
         return ax

@@ -22,7 +22,9 @@ def test_plots_show_the_arrays(glycine):
     ax = pyplot.subplots()[1]
     assert glycine.plot(ax, edge="O", sites=True, color="red") is ax
     oxygen = glycine["O"]
-    assert [line.get_label() for line in ax.lines] == ["NCC(=O)O", "along 0,0,1", "O4", "O5"]
+    first, second = (round(100 * error) for error in oxygen.expected_errors)
+    labels = ["NCC(=O)O", "along 0,0,1", f"O4 (± {first} %)", f"O5 (± {second} %)"]
+    assert [line.get_label() for line in ax.lines] == labels
     assert_array_equal(ax.lines[0].get_data(), [oxygen.energies_ev, oxygen.spectrum])
     assert [panel.get_title()[0] for panel in glycine.plot()] == ["C", "N", "O"]
     assert len(corehole.predict(["CO", "N", "CC"]).plot().lines) == 2

@@ -18,6 +18,7 @@ fn models_of_each_version_give_their_stored_answers() {
         (1, "isd", "predict --atoms 1 --direction 1,2,3", &["/spectrum", "/polarised"]),
         (1, "attentive-fp", "properties", &["/properties/u0", "/properties/gap", "/descriptor"]),
         (2, "tensor", "predict --atoms 1", site),
+        (3, "tensor", "predict --atoms 1", site),
     ] {
         let scratch = stored_files(version);
         let stored: Value = serde_json::from_str(&scratch.read(&format!("{model}.json"))).unwrap();
@@ -28,28 +29,29 @@ fn models_of_each_version_give_their_stored_answers() {
             let [now, then] =
                 [&run.json()[0], &stored].map(|answer| numbers(answer.pointer(pointer).unwrap()));
             let scale = then.iter().fold(0.0, |largest, value| value.abs().max(largest));
+            // The expected error takes the tensor's size from a coarse grid.
+            let tolerance = if pointer.ends_with("expected_error") { 1e-3 } else { 1e-4 };
             assert_eq!(now.len(), then.len());
             assert!(
-                now.iter().zip(then).all(|(now, then)| (now - then).abs() < 1e-4 * scale),
+                now.iter().zip(then).all(|(now, then)| (now - then).abs() < tolerance * scale),
                 "{model} {version} {pointer}"
             );
         }
     }
 }
 
+/// The second names only some settings, and the defaults of the others have changed since.
 #[test]
-fn a_checkpoint_of_version_1_resumes() {
-    let scratch = stored_files(1);
-    for extension in ["xyz", "npz"] {
-        scratch.copy(
-            &format!("data/core-hole/labelled/second-00000.{extension}"),
-            &format!("shard.{extension}"),
-        );
+fn the_unfinished_runs_of_each_version_resume() {
+    for version in [1, 2] {
+        let scratch = stored_files(version);
+        for extension in ["xyz", "npz"] {
+            scratch.copy(
+                &format!("data/core-hole/labelled/second-00000.{extension}"),
+                &format!("shard.{extension}"),
+            );
+        }
+        let run = scratch.ok("train --data shard.xyz --config unfinished.toml -o unfinished");
+        assert!(run.stderr.contains("resuming after epoch"), "{version}");
     }
-    assert!(
-        scratch
-            .ok("train --data shard.xyz --config unfinished.toml -o unfinished")
-            .stderr
-            .contains("resuming after epoch")
-    );
 }

@@ -42,22 +42,15 @@ impl Plan {
                 channels: hidden / 2,
                 layers: 3,
                 rbf: 16,
-                lines: 48,
                 ..TensorConfig::default()
             },
-            // Its epochs are cheaper, so that both networks train for about as long.
-            tensor_recipe: Recipe {
-                epochs: epochs * 3 / 2,
-                batch: 16,
-                learning_rate: 5e-3,
-                weight_decay: 0.2,
-                ..recipe
-            },
+            // Its epochs cost more, and both networks should train for about as long.
+            tensor_recipe: Recipe { epochs: epochs * 3 / 4, ..recipe },
             most_molecules,
         };
         Ok(match preset {
             Preset::Quick => small(32, 10, 600),
-            Preset::Full => small(48, 12, usize::MAX),
+            Preset::Full => small(48, 8, usize::MAX),
             Preset::Paper => Self {
                 isd: paper,
                 isd_recipe: Settings::paper("isd")?.recipe,

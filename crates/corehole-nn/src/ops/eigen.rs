@@ -32,11 +32,16 @@ impl<S: Simd> Eigenproblems<S> {
         Self { simd, size, triangle, vectors, components }
     }
 
-    /// Adds to an element of one matrix and to its mirror image, so twice on the diagonal.
-    #[inline(always)]
-    pub fn add_symmetric(&mut self, lane: usize, [a, b]: [usize; 2], value: f32) {
-        let index = self.column_start(a.min(b)) + a.abs_diff(b);
-        self.triangle[index][lane] += if a == b { 2.0 * value } else { value };
+    /// Makes one lane's matrix the sum of `half`, which is `[size, size]`, and its transpose.
+    pub fn set_symmetrised(&mut self, lane: usize, half: &[f32], size: usize) {
+        for (column, row) in half.chunks_exact(size).enumerate() {
+            let (start, below) =
+                (self.column_start(column), half[column * (size + 1)..].chunks(size));
+            for ((target, a), b) in self.triangle[start..].iter_mut().zip(&row[column..]).zip(below)
+            {
+                target[lane] = a + b[0];
+            }
+        }
     }
 
     #[inline(always)]
@@ -207,10 +212,7 @@ mod tests {
             let mut problems = Eigenproblems::new(simd, size, 1);
             for (lane, matrix) in matrices.iter().enumerate() {
                 problems.components[0][lane] = 1.0;
-                for (index, value) in matrix.iter().enumerate() {
-                    let place = [index % matrix.nrows(), index / matrix.nrows()];
-                    problems.add_symmetric(lane, place, 0.5 * value);
-                }
+                problems.set_symmetrised(lane, (matrix * 0.5).as_slice(), matrix.nrows());
             }
             let values = problems.solve();
             let level = |lane, k: usize| [values[k][lane], problems.components[k][lane].powi(2)];

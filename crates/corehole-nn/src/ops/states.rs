@@ -37,13 +37,29 @@ pub(crate) struct Term {
 }
 
 impl Term {
-    /// Each element's index in the input, its factor, and its place in the matrix.
+    /// Adds the block to a matrix with so many columns.
     #[inline(always)]
-    fn elements(&self, inputs: &[Matrix; 2]) -> impl Iterator<Item = (usize, f32, [usize; 2])> {
-        let (first, [top, left]) = (self.row * inputs[self.pattern.input].columns, self.corner);
-        self.pattern.elements.iter().map(move |&Element { column, factor, place: [i, j] }| {
-            (first + column, self.weight * factor, [top + i, left + j])
-        })
+    fn add_to(&self, matrix: &mut [f32], columns: usize, inputs: &[Matrix; 2]) {
+        let (row, [top, left]) = (inputs[self.pattern.input].row(self.row), self.corner);
+        let block = &mut matrix[top * columns + left..];
+        for &Element { column, factor, place: [i, j] } in &self.pattern.elements {
+            block[i * columns + j] += self.weight * factor * row[column];
+        }
+    }
+
+    /// Adds to the gradient of its input, from that of the matrix's element in a row and column.
+    #[inline(always)]
+    fn carry_back(
+        &self,
+        results: &mut [Vec<f32>; 2],
+        inputs: &[Matrix; 2],
+        gradient: impl Fn(usize, usize) -> f32,
+    ) {
+        let (input, [top, left]) = (self.pattern.input, self.corner);
+        let row = &mut results[input][self.row * inputs[input].columns..];
+        for &Element { column, factor, place: [i, j] } in &self.pattern.elements {
+            row[column] += self.weight * factor * gradient(top + i, left + j);
+        }
     }
 }
 
@@ -117,24 +133,19 @@ impl States {
         let width = if with_vectors { 3 + size } else { 3 };
         let mut problems = Eigenproblems::new(simd, size, width);
         for (lane, site) in group.iter().map(|&site| &self.sites[site]).enumerate() {
+            let orbitals = site.levels_ev.len();
+            let (mut half, mut dipole) = (vec![0.0; orbitals * orbitals], vec![0.0; 3 * orbitals]);
+            site.hamiltonian.iter().for_each(|term| term.add_to(&mut half, orbitals, inputs));
+            site.dipole.iter().for_each(|term| term.add_to(&mut dipole, orbitals, inputs));
             for (orbital, level_ev) in site.levels_ev.iter().enumerate() {
-                problems.add_symmetric(lane, [orbital; 2], 0.5 * level_ev);
+                half[orbital * (orbitals + 1)] += 0.5 * level_ev;
+                let components = &mut problems.components[orbital * width..];
+                (0..3).for_each(|axis| components[axis][lane] = dipole[axis * orbitals + orbital]);
                 if with_vectors {
-                    problems.components[orbital * width + 3 + orbital][lane] = 1.0;
+                    components[3 + orbital][lane] = 1.0;
                 }
             }
-            for term in &site.hamiltonian {
-                let values = inputs[term.pattern.input].values;
-                for (index, factor, place) in term.elements(inputs) {
-                    problems.add_symmetric(lane, place, factor * values[index]);
-                }
-            }
-            for term in &site.dipole {
-                let values = inputs[term.pattern.input].values;
-                for (index, factor, [axis, orbital]) in term.elements(inputs) {
-                    problems.components[orbital * width + axis][lane] += factor * values[index];
-                }
-            }
+            problems.set_symmetrised(lane, &half, orbitals);
         }
         let all_energies_ev = problems.solve();
         let solution = |(lane, &site): (usize, &usize)| {
@@ -208,18 +219,10 @@ impl Kernel<2> for States {
         for (site, gradients) in self.sites.iter().zip(self.each(simd, (&inputs, true), read)) {
             let Some([for_hamiltonian, for_dipole]) = gradients else { continue };
             let size = site.levels_ev.len();
-            for term in &site.hamiltonian {
-                for (index, factor, [a, b]) in term.elements(&inputs) {
-                    let both = for_hamiltonian[a * size + b] + for_hamiltonian[b * size + a];
-                    results[term.pattern.input][index] += factor * both;
-                }
-            }
-            for term in &site.dipole {
-                for (index, factor, [axis, orbital]) in term.elements(&inputs) {
-                    results[term.pattern.input][index] +=
-                        factor * for_dipole[axis * size + orbital];
-                }
-            }
+            let both = |a, b| for_hamiltonian[a * size + b] + for_hamiltonian[b * size + a];
+            site.hamiltonian.iter().for_each(|term| term.carry_back(&mut results, &inputs, both));
+            let one = |axis, orbital| for_dipole[axis * size + orbital];
+            site.dipole.iter().for_each(|term| term.carry_back(&mut results, &inputs, one));
         }
         results
     }

@@ -199,11 +199,13 @@ impl SpectrumModel {
         let mut energies_ev: Vec<_> =
             wanted.iter().zip(thresholds_ev).map(binding_energy_ev).collect();
         let corrected = self.correct(network, wanted, &output, &mut energies_ev);
-        let raw = self.raw_tensors(network, &output);
-        let edges = wanted.iter().map(|site| site.card.edge);
-        let errors = (self.uncertainty.as_ref())
-            .map(|uncertainty| uncertainty.expected_errors(&output.features, &raw, edges));
-        let tensors = corrected.unwrap_or(raw);
+        let errors = self.uncertainty.as_ref().map(|uncertainty| {
+            // The size of the raw tensors is all that it needs of them.
+            let coarse = self.scaled(self.device().run(|| network.head.coarse_tensors(&output)));
+            let edges = wanted.iter().map(|site| site.card.edge);
+            uncertainty.expected_errors(&output.features, &coarse, edges)
+        });
+        let tensors = corrected.unwrap_or_else(|| self.raw_tensors(network, &output));
         let tensors = tensors.chunks_exact(tensors.len() / wanted.len());
         let answer = |(index, (site, values)): (usize, (&Wanted, &[f32]))| {
             let (atom_index, grid) = (site.atom_index, site.card.grid);

@@ -89,7 +89,15 @@ impl Head {
 
     /// `[sites, 6 × bins]`, in units of the training set's mean intensity.
     pub fn tensors(&self, output: &Output) -> Tensor {
-        self.broaden(output.lines.iter().cloned(), &output.thresholds)
+        self.broaden(output.lines.iter().cloned(), &output.thresholds, 1)
+    }
+
+    /// The same at the middle of every few bins, scaled so that its norm stays within a thousandth or two.
+    pub fn coarse_tensors(&self, output: &Output) -> Tensor {
+        const STRIDE: usize = 4;
+        let middle_ev = 0.5 * (STRIDE - 1) as f32 * self.grid.step_ev() as f32;
+        let thresholds = output.thresholds.clone() - middle_ev;
+        self.broaden(output.lines.iter().cloned(), &thresholds, STRIDE) * (STRIDE as f32).sqrt()
     }
 
     /// The tensors once each line has been changed, by its site and its energy above the threshold.
@@ -106,11 +114,17 @@ impl Head {
             }
             weights.constant(lines, 8 * count)
         };
-        self.broaden(output.lines.iter().map(changed), &output.thresholds)
+        self.broaden(output.lines.iter().map(changed), &output.thresholds, 1)
     }
 
-    fn broaden(&self, lines: impl Iterator<Item = Tensor>, thresholds: &Tensor) -> Tensor {
-        let (step_ev, bins) = (self.grid.step_ev() as f32, self.grid.bins);
+    fn broaden(
+        &self,
+        lines: impl Iterator<Item = Tensor>,
+        thresholds: &Tensor,
+        stride: usize,
+    ) -> Tensor {
+        let (step_ev, bins) =
+            (self.grid.step_ev() as f32 * stride as f32, self.grid.bins.div_ceil(stride));
         let spectra = lines.map(|lines| broaden(&lines, thresholds, step_ev, bins));
         spectra.reduce(|sum, more| sum + more).expect("there are always free lines")
     }
