@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use corehole_mol::{Element, Structure};
+use corehole_mol::{Cell, Element, Structure};
 use corehole_nn::{EdgePrediction, Request, SpectrumModel, Variant};
 use corehole_spectra::{Direction, Site};
 use nalgebra::{Matrix3, Rotation3, Vector3};
@@ -173,6 +173,23 @@ fn nothing_jumps_when_an_atom_takes_anothers_place_in_the_hamiltonian() {
     };
     assert_same(&middle(-1e-5), &middle(1e-5));
     assert!(deviation(middle(-0.3).tensor.values(), middle(0.3).tensor.values()) > 0.01);
+}
+
+/// A site's Hamiltonian holds several images of the same atom.
+#[test]
+fn a_periodic_chain_equals_the_middle_of_a_long_one() {
+    let unit = Structure {
+        elements: vec![Element::C, Element::N, Element::H],
+        positions_angstrom: vec![[0.0; 3], [1.1, 0.7, 0.1], [0.0, -1.1, 0.2]],
+        ..Structure::default()
+    };
+    let vectors_angstrom = [[2.4, 0.0, 0.0], [0.0, 20.0, 0.0], [0.0, 0.0, 20.0]];
+    let cell = Cell::new(vectors_angstrom, [true, false, false]).ok();
+    let copy = |step| moved(&unit, Matrix3::identity(), [2.4 * f64::from(step), 0.0, 0.0]);
+    let long = sites(&joined(&(0..31).map(copy).collect::<Vec<_>>()));
+    for (atom, site) in sites(&Structure { cell, ..unit.clone() }) {
+        assert_same(&site, &long[&(15 * 3 + atom)]);
+    }
 }
 
 #[test]
