@@ -124,7 +124,7 @@ pub(crate) struct TensorNet {
     embedding: Parameter,
     layers: Vec<Layer>,
     pub head: Head,
-    hamiltonian: Option<Hamiltonian>,
+    hamiltonian: Option<Box<Hamiltonian>>,
 }
 
 /// What the layers make of a graph.
@@ -142,7 +142,8 @@ impl TensorNet {
             embedding: layout.add("embedding", shape, Init::Uniform(3f32.sqrt())),
             layers: (0..config.layers).map(|index| Layer::new(layout, config, index)).collect(),
             head: Head::new(layout, config, grid),
-            hamiltonian: (config.hamiltonian_atoms > 0).then(|| Hamiltonian::new(layout, config)),
+            hamiltonian: (config.hamiltonian_atoms > 0)
+                .then(|| Box::new(Hamiltonian::new(layout, config))),
         }
     }
 
