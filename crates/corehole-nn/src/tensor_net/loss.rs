@@ -6,7 +6,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
 use super::{Absorber, Graph, TensorNet};
-use crate::ops::{Formula, Real, Tensor, dense, elementwise};
+use crate::ops::{Formula, Real, Tensor, blocks, dense, elementwise, pointwise};
 use crate::parameters::Weights;
 use crate::train::{Objective, Step};
 
@@ -14,6 +14,11 @@ const BLUR_EV: f64 = 1.2;
 const BLURRED_BINS: usize = 32;
 /// The loss of 1 eV of error in a threshold, beside a relative tensor error of 1.
 const THRESHOLD_WEIGHT_PER_EV: f32 = 0.8;
+/// Of the intensity where the truth has none. The squared error barely sees a weak false peak below
+/// the edge, but a reader of the spectrum does.
+const GHOST_WEIGHT: f32 = 0.2;
+/// A trace that counts as half dark, in units of the mean intensity.
+const DARK: f32 = 0.02;
 /// In this share of the steps the Hamiltonians are cut to between half and all of their atoms. Few
 /// labelled molecules are large enough to teach what a cut does otherwise.
 const CUT_SHARE: f64 = 0.25;
@@ -56,6 +61,14 @@ impl<'a> TensorLoss<'a> {
         };
         let blur = (0..grid.bins).flat_map(|bin| (0..BLURRED_BINS).map(move |to| weight(bin, to)));
         Self { network, bins: grid.bins, components, blur: blur.collect() }
+    }
+
+    /// Each site's excess of intensity in the bins where the truth is dark.
+    fn ghosts(&self, weights: &Weights, error: &Tensor, truth: &Tensor) -> Tensor {
+        let shape = [error.dims()[0] / self.components, self.components * self.bins];
+        let [error, truth] = [error, truth].map(|spectra| spectra.clone().reshape(shape));
+        let excess = pointwise(Ghost, self.bins, [blocks(&error, 0, 3), blocks(&truth, 0, 3)]);
+        dense(&excess, &weights.constant(vec![GHOST_WEIGHT; self.bins], 1), None)
     }
 
     /// Each site's norm over all nine components, from `[sites × components, bins]`.
@@ -108,7 +121,7 @@ impl<'a> Objective for TensorLoss<'a> {
             (components, tensors) => tensors.narrow(1, 0, components * self.bins),
         };
         let error = spectra.reshape(truth.dims()) - truth.clone();
-        let mut losses = self.norms(weights, &error);
+        let mut losses = self.norms(weights, &error) + self.ghosts(weights, &error, &truth);
         if step.progress < 1.0 {
             let blurred = dense(&error, &weights.constant(self.blur.clone(), BLURRED_BINS), None);
             losses = losses + self.norms(weights, &blurred) * (1.0 - step.progress);
@@ -131,5 +144,17 @@ impl Formula<1, 1> for Square {
     #[inline(always)]
     fn apply<R: Real>(&self, [x]: [R; 1]) -> [R; 1] {
         [x * x]
+    }
+}
+
+/// From the errors along x, y and z, and the truth along those.
+#[derive(Debug)]
+struct Ghost;
+
+impl Formula<6, 1> for Ghost {
+    #[inline(always)]
+    fn apply<R: Real>(&self, [dx, dy, dz, x, y, z]: [R; 6]) -> [R; 1] {
+        let brightness = (x + y + z) * DARK.recip();
+        [(dx + dy + dz).at_least(0.0) * (brightness * brightness + 1.0).reciprocal()]
     }
 }

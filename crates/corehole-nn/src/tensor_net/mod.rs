@@ -219,7 +219,9 @@ impl TensorNet {
         let own = |rank: usize| gather(&from.features[rank], nodes.iter().copied());
         let usual = weights.constant(sites.iter().map(|site| site.usual_threshold_ev).collect(), 1);
         let mut output = self.head.forward(weights, &own(0), &limit(&own(2)), usual);
-        output.lines.extend(from.blocks.as_ref().map(|blocks| blocks.lines(weights, &nodes)));
+        if let Some(blocks) = &from.blocks {
+            output.lines.push(blocks.lines(weights, &nodes, &output.thresholds));
+        }
         output
     }
 

@@ -97,17 +97,19 @@ impl Hamiltonian {
 }
 
 impl Blocks {
-    /// The lines of holes at these nodes, as [`crate::ops::broaden`] takes them.
-    pub fn lines(&self, weights: &Weights, nodes: &[usize]) -> Tensor {
+    /// The lines of holes at these nodes, as [`crate::ops::broaden`] takes them. `thresholds` are
+    /// `[sites, 1]`, above the start of the grid.
+    pub fn lines(&self, weights: &Weights, nodes: &[usize], thresholds: &Tensor) -> Tensor {
         let sites = nodes.iter().map(|&node| self.pairs.operators(node, self.most_atoms));
         let states = states(sites.collect(), WINDOW_EV, [&self.of_atoms, &self.of_pairs]);
         let count = states.dims()[1] / 4;
         let shapes = gather(&self.of_atoms, nodes.iter().copied());
-        let shapes =
-            shapes.narrow(1, column(Kind::Other, 0, 0, 0), 4).reshape([4 * nodes.len(), 1]);
-        let for_each_state = weights.constant(vec![STEP_EV.recip(); count], count);
-        let shapes = dense(&shapes, &for_each_state, None).reshape(states.dims());
-        pointwise(Line, count, [blocks(&states, 0, 4), blocks(&shapes, 0, 4)])
+        let shapes = shapes.narrow(1, column(Kind::Other, 0, 0, 0), 4) / STEP_EV;
+        let of_site =
+            Tensor::cat(vec![shapes, thresholds.clone()], 1).reshape([5 * nodes.len(), 1]);
+        let for_each_state = weights.constant(vec![1.0; count], count);
+        let of_site = dense(&of_site, &for_each_state, None).reshape([nodes.len(), 5 * count]);
+        pointwise(Line, count, [blocks(&states, 0, 4), blocks(&of_site, 0, 5)])
     }
 }
 
@@ -136,19 +138,21 @@ impl Formula<2, 1> for Corrected {
 }
 
 /// A state's line. Its site sets how far it is widened and weakened, as straight lines in its energy,
-/// and it fades to nothing at both ends of the window.
+/// and it fades to nothing at both ends of the window. It also fades towards the start of the grid,
+/// below which no label would keep a full state dark.
 #[derive(Debug)]
 struct Line;
 
-impl Formula<8, 8> for Line {
+impl Formula<9, 8> for Line {
     #[inline(always)]
-    fn apply<R: Real>(&self, inputs: [R; 8]) -> [R; 8] {
-        let [offset_ev, x, y, z, widen, widen_slope, gain, gain_slope] = inputs;
+    fn apply<R: Real>(&self, inputs: [R; 9]) -> [R; 8] {
+        let [offset_ev, x, y, z, widen, widen_slope, gain, gain_slope, threshold_ev] = inputs;
         let place = offset_ev.at_least(WINDOW_EV.start) * 0.2;
         let widening = ((widen_slope + 1.0).times_plus(place, widen) + -1.0).sigmoid() * 2.0 + 1.0;
         let sharpness = (standard_width_ev(offset_ev) * widening).reciprocal();
         let within = smooth_step((offset_ev + -WINDOW_EV.start) * 0.45)
-            * smooth_step((offset_ev + -WINDOW_EV.end) * -0.2);
+            * smooth_step((offset_ev + -WINDOW_EV.end) * -0.2)
+            * smooth_step((threshold_ev + offset_ev + -0.3) * 0.8);
         let area = (gain_slope + -1.5).times_plus(place, gain).sigmoid() * within * 1.2;
         let height = peak_height(area, sharpness);
         let [hx, hy, hz] = [height * x, height * y, height * z];
