@@ -12,25 +12,22 @@ pub(in crate::ops) struct OnHost<K>(pub K);
 
 impl<K: Kernel<N>, const N: usize> GpuKernel<N> for OnHost<K> {
     fn forward(&self, inputs: &[GpuMatrix; N]) -> GpuMatrix {
-        let (device, copies) = (device_of(&inputs[0]), inputs.each_ref().map(HostMatrix::of));
-        let matrices = copies.each_ref().map(HostMatrix::matrix);
+        let device = device_of(&inputs[0]);
+        let copies = device.read(inputs.iter().cloned().map(GpuMatrix::into_tensor).collect());
+        let inputs = matrices(&copies, inputs);
         let (values, columns) =
-            device.on_host(|| dispatch!(Level::new(), simd => self.0.forward(simd, matrices)));
+            device.on_host(|| dispatch!(Level::new(), simd => self.0.forward(simd, inputs)));
         GpuMatrix::of(ops::tensor(values, columns, &device.burn()))
     }
 
     fn backward(&self, upstream: Upstream<N>) -> [Option<GpuMatrix>; N] {
         let Upstream { inputs, output, gradient, wanted } = upstream;
-        let (copies, [output, gradient]) =
-            (inputs.each_ref().map(HostMatrix::of), [output, &gradient].map(HostMatrix::of));
-        let (output, gradient) = (output.matrix(), gradient.matrix());
-        let upstream = ops::Upstream {
-            inputs: copies.each_ref().map(HostMatrix::matrix),
-            output,
-            gradient,
-            wanted,
-        };
-        let device = device_of(&inputs[0]);
+        let (device, ends) = (device_of(&inputs[0]), [output.clone(), gradient]);
+        let all = inputs.iter().chain(&ends).cloned().map(GpuMatrix::into_tensor);
+        let copies = device.read(all.collect());
+        let [output, gradient] = matrices(&copies[N..], &ends);
+        let upstream =
+            ops::Upstream { inputs: matrices(&copies, inputs), output, gradient, wanted };
         let mut results =
             device.on_host(|| dispatch!(Level::new(), simd => self.0.backward(simd, upstream)));
         std::array::from_fn(|index| {
@@ -41,19 +38,12 @@ impl<K: Kernel<N>, const N: usize> GpuKernel<N> for OnHost<K> {
     }
 }
 
-struct HostMatrix {
-    values: Vec<f32>,
-    columns: usize,
-}
-
-impl HostMatrix {
-    fn of(matrix: &GpuMatrix) -> Self {
-        Self { values: ops::values(matrix.clone().into_tensor()), columns: matrix.columns() }
-    }
-
-    fn matrix(&self) -> Matrix<'_> {
-        Matrix::new(&self.values, self.columns)
-    }
+/// Values that were read back, in the shapes of their originals.
+fn matrices<'a, const N: usize>(
+    copies: &'a [Vec<f32>],
+    originals: &[GpuMatrix; N],
+) -> [Matrix<'a>; N] {
+    std::array::from_fn(|index| Matrix::new(&copies[index], originals[index].columns()))
 }
 
 fn device_of(matrix: &GpuMatrix) -> Device {
