@@ -100,9 +100,8 @@ impl SpectrumModel {
         };
         self.by_groups(structures, |group| {
             let graph = Graph::new(group.iter().copied(), network.config.cutoff_angstrom);
-            let features = ops::values(self.device().run(|| {
-                network.describe(&self.weights, &network.propagate(&self.weights, &graph))
-            }));
+            let features =
+                ops::values(self.device().run(|| network.describe(&self.weights, &graph)));
             let mut nodes = features.chunks_exact(network.features()).skip(1);
             let describe = |structure: &&Structure| {
                 let mut sum = nalgebra::DVector::zeros(network.features());

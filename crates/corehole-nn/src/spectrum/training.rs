@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::isd::{IsdLoss, IsdSample};
 use crate::ops;
 use crate::settings::{Polarisations, Settings};
-use crate::tensor_net::{TensorLoss, TensorNet, TensorSample};
+use crate::tensor_net::{Graph, TensorLoss, TensorNet, TensorSample};
 use crate::train::{Monitor, Run, earlier_settings};
 
 /// In fine-tuning, the new molecules are repeated until they are a fifth of each epoch.
@@ -94,6 +94,13 @@ impl SpectrumModel {
         };
         let known = structures.par_iter().filter(|structure| self.check(structure).is_ok());
         known.map(sample).filter(|sample| !sample.sites.is_empty()).collect()
+    }
+
+    /// The last invariant features of the labelled sites, `[sites, features]`.
+    fn site_features(&self, network: &TensorNet, sample: &TensorSample) -> Vec<f32> {
+        let graph = Graph::new([sample.structure], network.config.cutoff_angstrom);
+        let nodes = sample.sites.iter().map(|&(atom, _)| graph.nodes[atom]);
+        ops::values(ops::gather(&network.describe(&self.weights, &graph), nodes))
     }
 
     /// The labelled sites as the trained network sees them.
@@ -223,11 +230,8 @@ fn calibrate(
     train: &[TensorSample],
     valid: &[TensorSample],
 ) -> Option<Uncertainty> {
-    let features: Vec<f32> = train
-        .par_iter()
-        .flat_map_iter(|sample| model.observe(network, sample))
-        .flat_map_iter(|site| site.features)
-        .collect();
+    let features: Vec<f32> =
+        train.par_iter().flat_map_iter(|sample| model.site_features(network, sample)).collect();
     match known {
         Some(known) => known.extended(&features),
         None => {

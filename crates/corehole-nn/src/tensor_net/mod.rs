@@ -157,12 +157,27 @@ impl TensorNet {
         self.hamiltonian.as_ref().map_or(0, |_| 16 * hamiltonian::COLUMNS)
     }
 
-    /// Runs the layers on all nodes.
-    pub fn propagate(&self, weights: &Weights, graph: &Graph) -> Propagated {
-        let (nodes, embedding) = (graph.len(), &weights[self.embedding]);
+    /// How many of the graph's nodes are taken together.
+    fn block(&self, weights: &Weights, graph: &Graph) -> usize {
         // Autodiff keeps every intermediate anyway, so blocks would gain nothing.
-        let whole = embedding.is_autodiff() || nodes <= 4 * block_nodes(weights);
-        let block = if whole { nodes } else { block_nodes(weights) };
+        let whole =
+            weights[self.embedding].is_autodiff() || graph.len() <= 4 * block_nodes(weights);
+        if whole { graph.len() } else { block_nodes(weights) }
+    }
+
+    /// All that the spectra of the graph's nodes are made from.
+    pub fn propagate(&self, weights: &Weights, graph: &Graph) -> Propagated {
+        let (features, block) = (self.run_layers(weights, graph), self.block(weights, graph));
+        let blocks = (self.hamiltonian.as_ref())
+            .map(|hamiltonian| hamiltonian.blocks(weights, &self.head, graph, block, &features));
+        Propagated { features, blocks }
+    }
+
+    /// The features of all nodes after the last layer.
+    fn run_layers(&self, weights: &Weights, graph: &Graph) -> Features {
+        let (nodes, embedding) = (graph.len(), &weights[self.embedding]);
+        let block = self.block(weights, graph);
+        let whole = block == nodes;
         let all_edges = whole.then(|| graph.edges(0..nodes));
         let bonds =
             |rows| Arc::new(Bonds::new(weights, graph, rows, self.config.bond_channels, BONDED));
@@ -206,11 +221,7 @@ impl TensorNet {
                 layer.update(weights, step.forward(weights, own, &bonds, &ends))
             });
         }
-        let Some(hamiltonian) = &self.hamiltonian else {
-            return Propagated { features, blocks: None };
-        };
-        let blocks = Some(hamiltonian.blocks(weights, &self.head, graph, block, &features));
-        Propagated { features, blocks }
+        features
     }
 
     /// The spectra of some of the nodes.
@@ -226,9 +237,9 @@ impl TensorNet {
     }
 
     /// The last invariant features of every node, `[nodes, 2 × hidden]`.
-    pub fn describe(&self, weights: &Weights, from: &Propagated) -> Tensor {
-        let [s, _, t] = &from.features;
-        self.head.features(weights, s, &limit(t))
+    pub fn describe(&self, weights: &Weights, graph: &Graph) -> Tensor {
+        let [s, _, t] = self.run_layers(weights, graph);
+        self.head.features(weights, &s, &limit(&t))
     }
 }
 
